@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import mlccompiler as mlc
-from mlccompiler.folder import write_folder
+from mlccompiler.support.manifest import write_folder
 
 from .common import CORPUS
 

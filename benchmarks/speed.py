@@ -13,10 +13,10 @@ from sklearn.tree import DecisionTreeClassifier
 
 import mlccompiler as mlc
 from mlccompiler.formats.result_table import ResultRows, write_result_table
-from mlccompiler.learn.bank import FULL_BAND, filter_bank, with_candidates
+from mlccompiler.learn.candidates import FULL_BAND, filter_bank, with_candidates
 from mlccompiler.scoring.playback import cover, play
-from mlccompiler.scoring.tasks import Example
 from mlccompiler.simulator.decisions import decisions
+from mlccompiler.tasks.task import Example
 
 from . import inexact
 from .common import DATASETS, best_times, log_text, mlcc, python, write

@@ -8,7 +8,6 @@ import pytest
 
 from mlccompiler import formats, render_firmware
 from mlccompiler.devices import get_device
-from mlccompiler.folder import write_folder
 from mlccompiler.program import (
     Axis,
     Feature,
@@ -22,6 +21,7 @@ from mlccompiler.program import (
     Signal,
     Tree,
 )
+from mlccompiler.support.manifest import write_folder
 from mlccompiler.verification import golden
 from mlccompiler.verification.compiler import Compiler
 from mlccompiler.verification.verifying import open_build, plan

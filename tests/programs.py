@@ -4,7 +4,6 @@ import math
 
 from hypothesis import strategies as st
 
-from mlccompiler import half
 from mlccompiler.devices import all_devices, get_device
 from mlccompiler.program import (
     FREE_COEFFICIENTS,
@@ -22,6 +21,7 @@ from mlccompiler.program import (
     Tree,
     preorder,
 )
+from mlccompiler.support import float16
 
 AWKWARD_NAMES = (
     "2nd floor",
@@ -56,7 +56,7 @@ VIBRATION = Program(
     ),
 )
 
-any_half = st.integers(0, 0xFFFF).map(half.from_bits).filter(math.isfinite)
+any_half = st.integers(0, 0xFFFF).map(float16.from_bits).filter(math.isfinite)
 names = st.sampled_from(AWKWARD_NAMES) | st.text(min_size=1, max_size=6)
 
 

@@ -5,7 +5,7 @@ import io
 import sys
 from collections.abc import Sequence
 
-from ..errors import CheckError, MlcError
+from ..support.errors import CheckError, MlcError
 from .app import app
 from .output import notes_and_progress, say_aside
 

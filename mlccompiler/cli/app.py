@@ -1,10 +1,12 @@
 """The `mlcc` application that commands register on, and the arguments that they share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+from ..support.durations import parse_seconds
+from ..support.errors import MlcError
 from ..version import VERSION
 
 app = typer.Typer(
@@ -24,6 +26,18 @@ DeviceOption = Annotated[
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 ForceOption = Annotated[bool, typer.Option("--force", help="Replace files that are edited or not ours.")]
+
+
+def time_option(flag: str, help: str) -> Any:
+    """Declare an option that takes a time such as 2s or 500ms, and gives it in seconds."""
+
+    def parse(stated: str) -> float:
+        try:
+            return parse_seconds(stated)
+        except ValueError as error:
+            raise MlcError(f"{flag}: {error}") from error
+
+    return typer.Option(flag, metavar="TIME", parser=parse, help=help)
 
 
 def _show_version(asked: bool) -> None:

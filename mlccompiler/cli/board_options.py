@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..errors import MlcError, notes
+from ..support.errors import MlcError, notes
 from .output import say_aside
 
 if TYPE_CHECKING:
-    from ..board_files import Board
+    from ..devices.boards import Board
     from ..hardware.link import Trace
     from ..image import Configuration
     from ..logs import LogOptions, Recording
@@ -56,7 +56,7 @@ def tracer(wanted: bool) -> "Trace | None":
 
 
 def choose_board(name: str, address: str | None) -> "Board":
-    from ..board_files import get_board, i2c_address
+    from ..devices.boards import get_board, i2c_address
 
     board = get_board(name)
     if address is None:
@@ -104,9 +104,9 @@ def motion_for(
     turns: int = 0,
 ) -> "list[Recording]":
     """What a virtual board plays under this configuration: the user's logs, else synthetic motion."""
+    from ..devices import is_near
     from ..hardware.virtual.motion import synthetic_tour
     from ..image import decode
-    from ..logs import is_near
 
     motion = played_logs(board, paths, options)
     if not board.virtual:

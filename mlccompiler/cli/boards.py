@@ -9,7 +9,7 @@ from .output import say, say_json, say_table
 @app.command()
 def boards(as_json: JsonOption = False) -> None:
     """List the boards, and the serial ports that are attached. No port is opened."""
-    from ..board_files import all_boards
+    from ..devices.boards import all_boards
     from ..hardware.ports import usb_ports
 
     attached = usb_ports()

@@ -21,10 +21,10 @@ def bridge(
     """Write the Arduino sketch through which mlcc reaches a board's sensor. MicroPython boards need none."""
     import shlex
 
-    from ..board_files import get_board
-    from ..errors import MlcError
-    from ..folder import MANIFEST, write_folder
+    from ..devices.boards import get_board
     from ..hardware.bridge import render_sketch
+    from ..support.errors import MlcError
+    from ..support.manifest import MANIFEST, write_folder
 
     chosen = get_board(board)
     sketch = render_sketch(chosen)

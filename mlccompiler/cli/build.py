@@ -15,8 +15,8 @@ from .scores import percent, print_score
 
 if TYPE_CHECKING:
     from ..logs import LogOptions
-    from ..metrics import TreeMetrics
-    from ..options import BuildOptions
+    from ..pipeline.metrics import TreeMetrics
+    from ..pipeline.options import BuildOptions
 
 
 @app.command()
@@ -38,9 +38,10 @@ def build(
     as_json: JsonOption = False,
 ) -> None:
     """Train on labelled logs, and write the configuration, firmware, metrics and report."""
-    from .. import building
 
-    built = building.build(source, output, options.with_logs(log_options), force=force)
+    from ..pipeline.build import build
+
+    built = build(source, output, options.with_logs(log_options), force=force)
     if as_json:
         say_json(asdict(built.metrics))
         return

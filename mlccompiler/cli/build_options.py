@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING, Any
 
-from ..errors import MlcError
+from ..support.errors import MlcError
 from .option_groups import option, option_group, pairs, parsed
 
 if TYPE_CHECKING:
-    from ..options import BuildOptions
+    from ..pipeline.options import BuildOptions
 
 _SCORING = [
     option("event", list[str], "CLASS", "This class is one event to a log, such as a fall. Repeatable."),
@@ -53,7 +53,7 @@ def _tree(stated: str) -> dict[str, object]:
 
 
 def _parse(given: dict[str, Any]) -> "BuildOptions":
-    from ..options import BuildOptions
+    from ..pipeline.options import BuildOptions
 
     given |= {key: False for flag, key in _NEGATED.items() if given.pop(flag, False)}
     if "event" in given:

@@ -13,9 +13,9 @@ from .output import say, say_json, say_table
 from .scores import percent
 
 if TYPE_CHECKING:
-    from ..comparison import Comparison
     from ..logs import LogOptions
-    from ..options import BuildOptions
+    from ..pipeline.options import BuildOptions
+    from ..report.comparison import Comparison
 
 
 @app.command()
@@ -28,7 +28,7 @@ def compare(
     as_json: JsonOption = False,
 ) -> None:
     """Compare the sensor's tree with models that need a processor."""
-    from .. import comparison
+    from ..report import comparison
 
     trees = comparison.compare(data, options.with_logs(log_options))
     if as_json:

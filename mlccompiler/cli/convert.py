@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..errors import MlcError, notes
-from ..files import explained, read_text, write_bytes
+from ..support.errors import MlcError, notes
+from ..support.files import explained, read_text, write_bytes
 from .app import ConfigArgument, DeviceOption, JsonOption, app
 from .output import say, say_json
 
@@ -55,9 +55,9 @@ def convert(
 ) -> None:
     """Convert a configuration to another format or part. The output's extension names its format."""
     from ..formats import HeaderStyle, dump, read_source
-    from ..formats.places import located
     from ..formats.reading import source_files
     from ..formats.writing import REGISTER_SUFFIXES
+    from ..support.errors import located
 
     suffix = output.suffix.lower()
     if suffix not in (*REGISTER_SUFFIXES, ".toml", _TREE_SUFFIX):
@@ -102,12 +102,12 @@ def _refuse_overwriting(output: Path, inputs: list[Path]) -> None:
 
 def _program(source: "Program | Configuration", drop: bool, changes: list[str]) -> "Program":
     from ..formats.writing import whole_program
-    from ..image import Configuration, decode, leftovers
+    from ..image import Configuration, decode, unmodelled_writes
 
     if not (drop and isinstance(source, Configuration)):
         return whole_program(source)
     program = decode(source)
-    if lost := leftovers(source, program):
+    if lost := unmodelled_writes(source, program):
         changes.append(f"dropped {', '.join(lost)}")
     return program
 
@@ -115,9 +115,9 @@ def _program(source: "Program | Configuration", drop: bool, changes: list[str]) 
 def _edited(
     program: "Program", trees: list[Path], first: int, part: str | None, changes: list[str]
 ) -> "Program":
-    from ..formats.places import located
     from ..formats.tree_text import with_tree_text
-    from ..retargeting import retarget
+    from ..program.retargeting import retarget
+    from ..support.errors import located
 
     if trees and first > len(program.trees) + 1:
         raise MlcError(f"there is no tree {first - 1} for tree {first} to follow")
@@ -170,7 +170,7 @@ def _tree_text(source: "Program | Configuration", number: int | None) -> bytes:
 def _checked(source: "Program | Configuration") -> "Program | None":
     """The program that was written, with a note on whatever is doubtful about it."""
     from ..image import Configuration, decode
-    from ..limits import inferred_constructs
+    from ..image.evidence import inferred_constructs
 
     try:
         program = decode(source) if isinstance(source, Configuration) else source

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..errors import MlcError, notes
+from ..support.errors import MlcError, notes
 from .app import JsonOption, app
 from .log_options import with_log_options
 from .output import say, say_json, say_table
@@ -49,7 +49,7 @@ def data(
 ) -> None:
     """Show what was understood of the logs: classes, groups, rates, ranges, gravity and faults."""
     from ..logs import find_copies, require_rates, summarise
-    from ..project import open_dataset
+    from ..pipeline.project import open_dataset
 
     dataset = open_dataset(source, log_options)
     classes, copies = summarise(dataset), find_copies(dataset)

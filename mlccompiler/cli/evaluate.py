@@ -14,7 +14,7 @@ from .scores import percent, print_score
 
 if TYPE_CHECKING:
     from ..logs import LogOptions
-    from ..options import BuildOptions
+    from ..pipeline.options import BuildOptions
 
 
 @app.command()
@@ -29,8 +29,8 @@ def evaluate(
     as_json: JsonOption = False,
 ) -> None:
     """Score a configuration on labelled logs."""
-    from .. import evaluation
     from ..formats import load
+    from ..pipeline import evaluation
 
     program = load(config, device=device)
     options = evaluation.with_built_events(config, program, options.with_logs(log_options))

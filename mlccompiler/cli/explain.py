@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..errors import MlcError
-from ..files import write_bytes
+from ..support.errors import MlcError
+from ..support.files import write_bytes
 from .app import ConfigArgument, DeviceOption, ForceOption, JsonOption, app
 from .log_options import with_log_options
 from .output import say, say_json, say_table

@@ -33,12 +33,12 @@ def firmware(
 ) -> None:
     """Write a C driver, a C model, an Arduino sketch and a MicroPython module for a configuration."""
     from ..firmware import render_firmware
-    from ..firmware.layout import DEFAULT_NAME, Layout
-    from ..folder import write_folder
+    from ..firmware.paths import DEFAULT_NAME, FirmwarePaths
     from ..formats import load_configuration
+    from ..support.manifest import write_folder
 
     files = render_firmware(load_configuration(config, device=device), name=name, board=board)
-    write_folder(output, files, force=force, owns=astuple(Layout.named(name or DEFAULT_NAME)))
+    write_folder(output, files, force=force, owns=astuple(FirmwarePaths.named(name or DEFAULT_NAME)))
     paths = [str(output / path) for path in files]
     if as_json:
         say_json({"files": paths})

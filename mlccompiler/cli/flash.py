@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ..errors import CheckError
+from ..support.errors import CheckError
 from .app import ConfigArgument, JsonOption, app
 from .board_options import (
     AddressOption,

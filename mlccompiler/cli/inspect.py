@@ -15,13 +15,15 @@ if TYPE_CHECKING:
 def inspect(config: ConfigArgument, device: DeviceOption = None, as_json: JsonOption = False) -> None:
     """Print a configuration's settings, features and trees, and its use of each limit."""
     from ..formats import read_source
-    from ..formats.places import located
-    from ..image import Configuration, decode, leftovers
+    from ..image import Configuration, decode, unmodelled_writes
+    from ..support.errors import located
 
     source = read_source(config, device=device)
     with located(config):
         program = decode(source) if isinstance(source, Configuration) else source
-        others = leftovers(source, program) if isinstance(source, Configuration) and program.trees else []
+        others = (
+            unmodelled_writes(source, program) if isinstance(source, Configuration) and program.trees else []
+        )
     if as_json:
         say_json(_finite(_summary(program) | {"other_writes": others}))
         return
@@ -36,7 +38,8 @@ def inspect(config: ConfigArgument, device: DeviceOption = None, as_json: JsonOp
 
 def print_usage(program: "Program") -> None:
     """The use of each limit, and the constructs that no published file confirms."""
-    from ..limits import inferred_constructs, usage
+    from ..image.evidence import inferred_constructs
+    from ..image.sizes import usage
 
     rows = [(use.name + " (bytes)" * (use.name == "memory"), use.used, use.limit) for use in usage(program)]
     say_table(["limit", "used", "of"], rows, right=[1, 2])
@@ -55,7 +58,8 @@ def _finite(value: Any) -> Any:
 
 def _summary(program: "Program") -> dict[str, Any]:
     from ..formats.rules import write_rules
-    from ..limits import inferred_constructs, usage
+    from ..image.evidence import inferred_constructs
+    from ..image.sizes import usage
 
     summary = asdict(program)
     for entry, tree in zip(summary["trees"], program.trees, strict=True):
@@ -84,8 +88,8 @@ def print_settings(program: "Program") -> None:
 
 def _print_signals(program: "Program") -> None:
     from ..devices import get_device
-    from ..formats.quantities import Dimension, shortest, value_dimensions
     from ..program import FREE_COEFFICIENTS, RECURSIVE_COEFFICIENTS
+    from ..program.units import Dimension, shortest, value_dimensions
 
     def details(names: tuple[str, ...], numbers: tuple[float, ...], to_fifo: bool) -> list[str]:
         coefficients = [f"{name} = {shortest(number)}" for name, number in zip(names, numbers, strict=False)]

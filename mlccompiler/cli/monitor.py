@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..errors import notes
+from ..support.errors import notes
 from .app import ConfigArgument, app
 from .board_options import (
     AddressOption,

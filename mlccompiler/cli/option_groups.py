@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
-from ..errors import MlcError
+from ..support.errors import MlcError
 
 if TYPE_CHECKING:
     from pydantic import BaseModel

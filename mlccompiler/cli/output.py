@@ -7,8 +7,8 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
-from .. import progress
-from ..errors import notes
+from ..support import progress
+from ..support.errors import notes
 
 # Work that ends sooner than this shows no progress.
 _QUIET_SECONDS = 1.0

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from ..errors import MlcError
-from ..files import explained
+from ..support.errors import MlcError
+from ..support.files import explained
 
 _HEAD_BYTES = 256
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..errors import MlcError, notes
+from ..support.errors import MlcError, notes
 from .app import app
 from .board_options import (
     AddressOption,

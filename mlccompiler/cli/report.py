@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..files import write_bytes
+from ..support.files import write_bytes
 from .app import ConfigArgument, DeviceOption, ForceOption, JsonOption, app
 from .build_options import with_scoring_options
 from .log_options import with_log_options
@@ -16,7 +16,7 @@ from .scores import percent
 
 if TYPE_CHECKING:
     from ..logs import LogOptions
-    from ..options import BuildOptions
+    from ..pipeline.options import BuildOptions
     from ..report import Report
 
 
@@ -38,8 +38,8 @@ def report(
     as_json: JsonOption = False,
 ) -> None:
     """Write a page that shows why a configuration works and where it fails."""
-    from ..evaluation import with_built_events
     from ..formats import load
+    from ..pipeline.evaluation import with_built_events
     from ..report import make_report
 
     require_page_file(output, "report", force)

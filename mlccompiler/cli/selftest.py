@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..errors import CheckError, MlcError, notes
+from ..support.errors import CheckError, MlcError, notes
 from .app import ConfigArgument, JsonOption, app
 from .board_options import (
     BOARD,

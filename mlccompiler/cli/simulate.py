@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..errors import MlcError, notes
-from ..files import explained, real_path
+from ..support.errors import MlcError, notes
+from ..support.files import explained, real_path
 from .app import ConfigArgument, DeviceOption, ForceOption, app
 from .log_options import with_log_options
 
@@ -45,8 +45,8 @@ def _run(
     program: "Program", recordings: Sequence["Recording"], output: Path, force: bool
 ) -> list[tuple["Recording", "Simulation"]]:
     from ..logs import at_rate
-    from ..scoring.tasks import too_short
     from ..simulator import simulate_all
+    from ..tasks.task import too_short
 
     _require_table_file(output, recordings, force)
     recordings = at_rate(recordings, program.rate)
@@ -72,7 +72,7 @@ def simulate(
     """Write each tree's result and output for every window, from reset."""
     from ..formats import load
     from ..formats.result_table import ResultRows, write_result_table
-    from ..project import open_logs
+    from ..pipeline.project import open_logs
     from ..simulator.decisions import decisions
 
     program = load(config, device=device)
@@ -103,7 +103,7 @@ def features(
     """Write the features of every window, from reset."""
     from ..formats import load
     from ..formats.feature_table import FeatureRows, check_table_name, write_feature_table
-    from ..project import open_logs_with_classes
+    from ..pipeline.project import open_logs_with_classes
 
     check_table_name(output)
     program = load(config, device=device)

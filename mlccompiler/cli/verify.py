@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..errors import CheckError, MlcError
-from ..files import write_bytes
+from ..support.errors import CheckError, MlcError
+from ..support.files import write_bytes
 from .app import JsonOption, app
 from .build_options import with_scoring_options
 from .log_options import with_log_options
@@ -15,7 +15,7 @@ from .output import say, say_json, say_table
 
 if TYPE_CHECKING:
     from ..logs import LogOptions
-    from ..options import BuildOptions
+    from ..pipeline.options import BuildOptions
     from ..verification import Verification
 
 

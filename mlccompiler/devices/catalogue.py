@@ -8,10 +8,10 @@ from functools import cache, reduce
 from pathlib import Path
 from typing import Any
 
-from ..errors import MlcError
-from ..program import Axis, Sensor
-from .device import Device, Layout
+from ..support.errors import MlcError
+from .device import Device, MemoryMap
 from .sensor import PowerMode, Range, SensorFacts
+from .terms import Axis, Sensor
 
 _FAMILIES = Path(__file__).parent / "families"
 _Table = dict[str, Any]
@@ -59,7 +59,7 @@ def _device(name: str, facts: _Table) -> Device:
         acc_axes=tuple(map(Axis, facts.pop("acc_axes"))),
         acc_slots=tuple(map(Axis, facts.pop("acc_slots"))),
         sensors={sensor: _sensor_facts(table) for sensor, table in tables.items() if table.get("ranges")},
-        layout=Layout(**facts.pop("layout")),
+        layout=MemoryMap(**facts.pop("layout")),
         **facts,
     )
 

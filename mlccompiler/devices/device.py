@@ -1,23 +1,24 @@
 """What is known of one part."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 from typing import Literal
 
-from ..errors import MlcError
-from ..program import Axis, FeatureKind, Sensor, SensorSettings
+from ..support.errors import MlcError
 from .sensor import Bits, SensorFacts
+from .terms import RANGE_UNITS, SENSOR_NAMES, Axis, FeatureKind, Sensor, SensorSettings
 
 Grade = Literal["confirmed", "inferred", "unknown"]
 
-SENSOR_NAMES = {
-    Sensor.ACC: "accelerometer",
-    Sensor.GYRO: "gyroscope",
-    Sensor.EXTERNAL: "external sensor",
-    Sensor.HIGH_G: "high-g accelerometer",
-}
-RANGE_UNITS = {Sensor.ACC: "g", Sensor.GYRO: "dps", Sensor.HIGH_G: "g"}
+
+# Real sensors run up to 7% off their nominal rate, and features count samples, not seconds.
+RATE_TOLERANCE = 0.10
+
+
+def is_near(measured: float, rate: float) -> bool:
+    """Whether samples at `measured` Hz can stand for those of a core at `rate` Hz without resampling."""
+    return abs(measured - rate) <= RATE_TOLERANCE * rate * (1 + 1e-9)
 
 
 def listed(numbers: Iterable[float]) -> str:
@@ -25,7 +26,7 @@ def listed(numbers: Iterable[float]) -> str:
 
 
 @dataclass(frozen=True)
-class Layout:
+class MemoryMap:
     """Where a family keeps a program, and the writes around it. `families/common.toml` explains each."""
 
     bank_register: int
@@ -83,7 +84,7 @@ class Device:
     linux_waits: bool
     sensors: Mapping[Sensor, SensorFacts]
     evidence: Mapping[str, Grade]
-    layout: Layout
+    layout: MemoryMap
 
     def __repr__(self) -> str:
         return f"<Device {self.name}>"
@@ -146,6 +147,27 @@ class Device:
         # Only the first four end counters have a confirmed place, so their subgroups fill first.
         dealt = chain(*zip_longest(*groups[:4]), *zip_longest(*groups[4:]), range(1, self.result_count))
         return tuple(sorted([*dict.fromkeys(filter(None, dealt)), 0][:n_classes]))
+
+    def assign_codes(
+        self, names: Collection[str], stated: Mapping[str, int], reserved: Collection[int] = ()
+    ) -> dict[str, int]:
+        """Give each class a result code: the stated one, else the default for its place in sorted order.
+
+        No class gets a `reserved` code by default.
+        """
+        own = {name: code for name, code in stated.items() if name in names}
+        for name, code in own.items():
+            if code >= self.result_count or list(own.values()).count(code) > 1:
+                raise MlcError(
+                    f"the class {name} cannot have the code {code}",
+                    f"Give each class of a tree its own, from 0 to {self.result_count - 1}.",
+                )
+        usual = [code for code in self.result_codes(len(names) + len(reserved)) if code not in reserved]
+        codes = {n: c for n, c in zip(sorted(names), usual, strict=False) if c not in own.values()} | own
+        for name in sorted(set(names) - set(codes)):
+            taken = {*codes.values(), *reserved}
+            codes[name] = next(c for c in (*usual, *range(1, self.result_count), 0) if c not in taken)
+        return codes
 
     def sensor_settings(
         self, sensor: Sensor, core_rate: float, range: float, power: str = "high-performance"

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from ..program import SensorSettings
+from .terms import SensorSettings
 
 # A register and some of its bits.
 Bits = tuple[int, int]

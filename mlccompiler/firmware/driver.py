@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 
 from ..devices import get_device
 from ..devices.registers import EXPECT_TRIES, Steps, register_map
-from ..errors import MlcError
 from ..image import Wait, Write
 from ..program import Program
+from ..support.errors import MlcError
 from .start_up import start_ups, window_ms
 
 NO_RESULT = -1

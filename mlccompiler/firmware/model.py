@@ -6,9 +6,9 @@ from fractions import Fraction
 from itertools import accumulate
 
 from ..devices import Device, get_device
-from ..errors import MlcError
 from ..program import XYZ, Axis, FeatureKind, Leaf, Program, Sensor, Signal
 from ..simulator import require_simulable, settling_windows
+from ..support.errors import MlcError
 
 # In the table of nodes, the mark of a child that is a result.
 LEAF = 0x8000

@@ -1,15 +1,15 @@
 """From a program or configuration to the files of a firmware folder."""
 
-from ..board_files import Board, get_board
 from ..devices import get_device
-from ..errors import MlcError, notes
-from ..files import StrPath
+from ..devices.boards import Board, get_board
 from ..image import Configuration, decode, encode
 from ..program import Program
+from ..support.errors import MlcError, notes
+from ..support.files import StrPath
 from .classes import NO_RESULT_NAME, UNKNOWN_NAME, tree_classes
 from .driver import driver_context
-from .layout import DEFAULT_NAME, Layout, require_name
 from .model import model_context, why_no_model
+from .paths import DEFAULT_NAME, FirmwarePaths, require_name
 from .templates import render
 
 _PLAIN_I2C = "i2c"
@@ -46,7 +46,7 @@ def render_firmware(
         "no_result": NO_RESULT_NAME,
         "unknown": UNKNOWN_NAME,
     }
-    at = Layout.named(name)
+    at = FirmwarePaths.named(name)
     templates = {
         at.classes: "classes.h.j2",
         at.driver_header: "driver/driver.h.j2",

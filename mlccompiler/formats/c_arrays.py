@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ..errors import MlcError
+from ..support.errors import MlcError
 
 # Each alternative ends at the end of its line or of the file at the latest, so that scanning stays linear.
 _TOKEN = re.compile(

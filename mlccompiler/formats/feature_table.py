@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import MlcError
-from ..files import StrPath, replacing
 from ..program import Program
+from ..support.errors import MlcError
+from ..support.files import StrPath, replacing
 from .csv_text import quoted_cell
 from .program_writer import with_unique_names
 from .tree_text import numbered_names

@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping, Sequence
 
 from ..devices import all_devices
-from ..errors import MlcError
 from ..image import Identifier, Operation, Output, Wait, Write
 from ..image.memory import EMBEDDED_BANK
+from ..support.errors import MlcError
 from .annotations import parts_stated
 from .c_arrays import Array, Row, Value, find_arrays
 from .c_text import read_c_string

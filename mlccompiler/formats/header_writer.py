@@ -6,8 +6,8 @@ from enum import StrEnum
 from pathlib import Path
 from string import Template
 
-from ..errors import MlcError, notes
 from ..image import Configuration, Operation, Output, Write
+from ..support.errors import MlcError, notes
 from ..version import VERSION
 from .annotations import annotation_lines
 from .c_text import c_comment, c_identifier, c_string

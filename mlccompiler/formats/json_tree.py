@@ -5,7 +5,7 @@ import math
 import re
 from dataclasses import dataclass
 
-from ..errors import MlcError
+from ..support.errors import MlcError
 
 _REQUIRED = object()
 

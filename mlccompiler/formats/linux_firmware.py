@@ -4,9 +4,9 @@ import shlex
 from collections.abc import Iterator
 
 from ..devices import get_device
-from ..errors import MlcError
 from ..image import Configuration, Wait, Write
 from ..program import Program, Sensor
+from ..support.errors import MlcError
 from .listing import Listing, with_short_waits
 
 _WAIT = 0xFF

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from ..errors import MlcError
 from ..image import Identifier, Operation, Output, Wait
+from ..support.errors import MlcError
 
 # C headers and Linux firmware keep a wait in one byte, and ST's Rust loader refuses a longer one.
 LONGEST_WAIT = 255

@@ -8,31 +8,20 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field
 
 from ..devices import Device, get_device, listed
-from ..errors import MlcError
-from ..limits import check
 from ..program import Program, Sensor, SensorSettings, Tree
-from .places import located
+from ..program.limits import check
+from ..support.errors import MlcError, located
+from ..support.schema import Folded, Hertz, Number, OneOrMore, Schema, Whole, in_unit, parse_toml, validated
 from .program_writer import FORMAT_VERSION
 from .rules import read_rules
 from .signal_tables import FeatureTable, FilterTable, filters_and_features
-from .toml_tables import (
-    Folded,
-    Hertz,
-    Number,
-    OneOrMore,
-    Table,
-    Whole,
-    in_unit,
-    parse_toml,
-    validated,
-)
 from .tree_building import build_tree
 
 _WINDOW = re.compile(r"([0-9]{1,9}(?:\.[0-9]*)?|\.[0-9]+) *(s|ms|samples|)")
 _Wholes = Annotated[tuple[Whole, ...], OneOrMore]
 
 
-class _SensorTable(Table):
+class _SensorTable(Schema):
     range: Annotated[float, in_unit("g")]
     rate: Hertz | None = None
     power: Annotated[str, Folded] = "high_performance"
@@ -42,11 +31,11 @@ class _GyroTable(_SensorTable):
     range: Annotated[float, in_unit("dps")]
 
 
-class _ExternalTable(Table):
+class _ExternalTable(Schema):
     sensitivity: Number
 
 
-class _TreeTable(Table):
+class _TreeTable(Schema):
     rules: str
     name: str = ""
     classes: dict[str, _Wholes] = Field(default_factory=dict)
@@ -54,7 +43,7 @@ class _TreeTable(Table):
     end_counters: _Wholes = ()
 
 
-class _ProgramFile(Table):
+class _ProgramFile(Schema):
     format_version: int = FORMAT_VERSION
     device: str
     rate: Hertz

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ..devices import RANGE_UNITS, get_device
 from ..program import FREE_COEFFICIENTS, RECURSIVE_COEFFICIENTS, Feature, Filter, Program, Tree
-from .quantities import Dimension, shortest
+from ..program.units import Dimension, shortest
 from .rules import quoted, write_rules
 
 FORMAT_VERSION = 1

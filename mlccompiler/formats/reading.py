@@ -4,20 +4,18 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..devices import devices_named, get_device
-from ..errors import MlcError, notes
-from ..files import StrPath, decode_text, explained, read_bytes
 from ..image import Configuration, decode, encode, replay
 from ..image.header import first_value_address
 from ..program import Program
+from ..support.errors import MlcError, located, notes
+from ..support.files import StrPath, decode_text, explained, read_bytes
 from . import header_reader, linux_firmware, program_writer, reg_config, ucf
 from .annotations import identifiers_stated, outputs_stated
+from .build_folder import CONFIGURATION_FILES, PROGRAM_FILE
 from .json_tree import Json
 from .listing import Listing
-from .places import located
 
 C_SUFFIXES = (".h", ".hpp", ".c", ".cpp", ".ino")
-PROGRAM_FILE = "program.toml"
-_FOLDER_FILES = ("mlc.json", "mlc.ucf", PROGRAM_FILE)
 _FORMATS = "A configuration is a .ucf, .json, .h or .bin file, a program.toml, or a build folder."
 
 
@@ -73,7 +71,7 @@ def _contents(data: bytes, path: Path) -> list[Listing] | Program:
         return linux_firmware.read(data)
     if suffix not in (".ucf", ".json", ".toml", *C_SUFFIXES):
         raise MlcError(f"the extension {suffix or '(none)'} names no format that can be read here", _FORMATS)
-    text = decode_text(data, path)
+    text = decode_text(data)
     if suffix == ".toml":
         from . import program_reader
 
@@ -112,10 +110,10 @@ def source_files(path: StrPath) -> list[Path]:
         if not path.is_dir():
             chooses = "#" in path.name[1:] and not path.exists()
             return [path.with_name(path.name.rpartition("#")[0]) if chooses else path]
-        if found := [path / name for name in _FOLDER_FILES if (path / name).is_file()]:
+        if found := [path / name for name in CONFIGURATION_FILES if (path / name).is_file()]:
             return found
     raise MlcError(
-        f"{path} is not a build folder: it has none of {', '.join(_FOLDER_FILES)}",
+        f"{path} is not a build folder: it has none of {', '.join(CONFIGURATION_FILES)}",
         "Name a configuration file, or make a build folder with `mlcc build`.",
     )
 

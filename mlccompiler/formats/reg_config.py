@@ -3,8 +3,8 @@
 import json
 import re
 
-from ..errors import MlcError
 from ..image import Configuration, Identifier, Operation, Output, Wait, Write
+from ..support.errors import MlcError
 from ..version import VERSION
 from .json_tree import Json
 from .listing import MAX_TOTAL_WAIT, Listing, unsupported_step, with_short_waits

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ..arrays import Codes, Floats, Indices
-from ..files import StrPath, replacing
 from ..program import Program
+from ..support.arrays import Codes, Floats, Indices
+from ..support.files import StrPath, replacing
 from .csv_text import quoted_cell
 
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 
 from ..devices import get_device
-from ..errors import MlcError
 from ..program import Leaf, Program, Tree
-from .quantities import half_below, value_dimensions
+from ..program.units import half_below, value_dimensions
+from ..support.errors import MlcError
 from .tree_building import Item, Split, find_name
 
 _INDENT = "    "

@@ -9,11 +9,7 @@ from functools import cached_property
 from pathlib import Path, PureWindowsPath
 from typing import cast
 
-from .. import half
 from ..devices import RANGE_UNITS, Device, get_device
-from ..errors import MlcError, notes
-from ..files import StrPath, read_text
-from ..limits import check
 from ..program import (
     FREE_COEFFICIENTS,
     RECURSIVE_COEFFICIENTS,
@@ -29,8 +25,11 @@ from ..program import (
     Signal,
     Tree,
 )
+from ..program.limits import check
+from ..support import float16
+from ..support.errors import MlcError, located, notes
+from ..support.files import StrPath, read_text
 from .json_tree import Json
-from .places import located
 from .st_names import kind_named, signal_named
 from .tree_text import read_tree_text
 
@@ -167,7 +166,7 @@ def _sensitivity(document: Json, device: Device) -> float:
         if key in document:
             if not (bits := re.fullmatch("(?:0x)?([0-9a-f]{4})", document.at(key).text().strip().lower())):
                 raise document.at(key).expected("four hex digits, such as 3C00")
-            return half.from_bits(int(bits[1], 16))
+            return float16.from_bits(int(bits[1], 16))
     default = device.layout.default_external
     notes.info(f"the third input gets the sensitivity {default:g}; to change it, edit [ext] in program.toml")
     return default

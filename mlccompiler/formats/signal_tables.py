@@ -7,7 +7,6 @@ from typing import Annotated, Literal, cast
 from pydantic import BeforeValidator
 
 from ..devices import Device
-from ..errors import MlcError, notes
 from ..program import (
     FREE_COEFFICIENTS,
     RECURSIVE_COEFFICIENTS,
@@ -20,16 +19,16 @@ from ..program import (
     Sensor,
     Signal,
 )
-from .filter_design import design, is_stable
-from .places import located
-from .quantities import Dimension
-from .toml_tables import Folded, Hertz, Number, OneOrMore, Table
+from ..program.filter_design import design, is_stable
+from ..program.units import Dimension
+from ..support.errors import MlcError, located, notes
+from ..support.schema import Folded, Hertz, Number, OneOrMore, Schema
 from .tree_building import find_name
 
 _COEFFICIENTS = ("b1", "b2", "b3", "a2", "a3", "gain")
 
 
-class _Record(Table):
+class _Record(Schema):
     input: Annotated[str, Folded]
     b1: Number | None = None
     b2: Number | None = None

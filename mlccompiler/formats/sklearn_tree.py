@@ -3,19 +3,19 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from .. import half
 from ..devices import get_device
-from ..errors import MlcError
 from ..program import Program, Tree
-from .quantities import half_below
-from .tree_building import Item, Split, build_tree, class_codes
+from ..program.units import half_below
+from ..support import float16
+from ..support.errors import MlcError
+from .tree_building import Item, Split, build_tree
 
 _NO_CHILD = -1
 
 
 def _half_at_most(threshold: float) -> float:
     """Every half is on the same side of this as of `threshold`. The nearest half would move some."""
-    nearest = half.nearest(threshold)
+    nearest = float16.nearest(threshold)
     return nearest if nearest <= threshold else half_below(nearest)
 
 
@@ -76,5 +76,5 @@ def tree_from_sklearn(
         else:
             items.append(names[winner])
     device = get_device(program.device)
-    codes = codes or class_codes(names, (), device)
+    codes = codes or device.assign_codes(set(names), {})
     return build_tree(items, ((int(code), str(name)) for name, code in codes.items()), device)

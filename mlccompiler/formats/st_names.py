@@ -2,8 +2,8 @@
 
 import re
 
-from ..errors import MlcError
 from ..program import FeatureKind, Program, Sensor, Value
+from ..support.errors import MlcError
 
 # Longer names come first. Each generation of the tools has its own spelling.
 _KINDS = {

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from ..devices import Device
-from ..errors import MlcError
 from ..program import Leaf, Node, Tree, preorder
+from ..support.errors import MlcError
 
 
 @dataclass(frozen=True)
@@ -21,19 +21,12 @@ class Split:
 Item = Split | int | str
 
 
-def class_codes(names: Iterable[str], taken: Iterable[int], device: Device) -> dict[str, int]:
-    """Codes for classes that have none, chosen as a build chooses them."""
-    names, taken = sorted(set(names)), set(taken)
-    free = (code for code in device.result_codes(len(names) + len(taken)) if code not in taken)
-    return dict(zip(names, free, strict=False))
-
-
 def build_tree(items: Sequence[Item], labels: Iterable[tuple[int, str]], device: Device) -> Tree:
     """The tree of a whole prefix list. Where there are `labels`, each class name must be among them."""
     labels = tuple(labels)
     names = [item for item in items if isinstance(item, str)]
     if not labels:
-        codes = class_codes(names, (item for item in items if isinstance(item, int)), device)
+        codes = device.assign_codes(set(names), {}, {item for item in items if isinstance(item, int)})
         labels = tuple((code, name) for name, code in codes.items())
     codes = {name: _code(name, labels) for name in dict.fromkeys(names)}
     # The sensor cannot hold a bare leaf, so a test with that leaf on both sides stands in.

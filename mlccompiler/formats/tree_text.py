@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from .. import half
 from ..devices import get_device
-from ..errors import MlcError
 from ..program import Leaf, Program, Tree
+from ..program.units import NUMBER
+from ..support import float16
+from ..support.errors import MlcError
 from .escapes import escape, unescape
-from .quantities import NUMBER
 from .st_names import find_value
-from .tree_building import Item, Split, build_tree, class_codes
+from .tree_building import Item, Split, build_tree
 
 _BAR = "|   "
 _TEST = re.compile(rf"([<>]=?)\s*({NUMBER})\s*(?::(.*))?", re.IGNORECASE)
@@ -69,7 +69,7 @@ def _items(text: str, program: Program) -> list[Split | str]:
             if line.name not in places:
                 places[line.name] = find_value(line.name, program)
             # ST's generator rounds to the nearest half, and takes < as <=.
-            items.append(Split(places[line.name], half.nearest(line.threshold), gt_first=not line.le))
+            items.append(Split(places[line.name], float16.nearest(line.threshold), gt_first=not line.le))
             unanswered.append(line)
         items += [] if line.label is None else [line.label]
         due = line.depth + 1 if line.label is None else None
@@ -111,7 +111,10 @@ def with_tree_text(program: Program, index: int, text: str) -> Program:
     if added := names - {label for _, label in labels}:
         kept = {code: label for code, label in labels if label in names}
         taken = [*kept, *(item for item in items if isinstance(item, int))]
-        labels = (*kept.items(), *((code, name) for name, code in class_codes(added, taken, device).items()))
+        labels = (
+            *kept.items(),
+            *((code, name) for name, code in device.assign_codes(set(added), {}, set(taken)).items()),
+        )
     tree = replace(old, nodes=build_tree(items, labels, device).nodes, labels=labels)
     return replace(program, trees=(*program.trees[:index], tree, *program.trees[index + 1 :]))
 

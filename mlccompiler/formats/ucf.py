@@ -2,8 +2,8 @@
 
 import re
 
-from ..errors import MlcError
 from ..image import Configuration, Operation, Wait, Write
+from ..support.errors import MlcError
 from .annotations import annotation_lines, parts_stated
 from .listing import Listing, with_short_waits
 

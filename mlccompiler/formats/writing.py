@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from ..devices import get_device
-from ..errors import MlcError
-from ..files import StrPath, write_bytes
-from ..image import Configuration, Wait, decode, encode, leftovers
-from ..limits import check
+from ..image import Configuration, Wait, decode, encode, unmodelled_writes
 from ..program import Program
+from ..program.limits import check
+from ..support.errors import MlcError
+from ..support.files import StrPath, write_bytes
 from . import header_writer, linux_firmware, program_writer, reg_config, ucf
 from .header_writer import HeaderStyle
 
@@ -21,7 +21,7 @@ def whole_program(source: Program | Configuration) -> Program:
         check(source)
         return source
     program = decode(source)
-    if lost := leftovers(source, program):
+    if lost := unmodelled_writes(source, program):
         more = f" and {len(lost) - _LEFTOVERS_SHOWN} more" if lost[_LEFTOVERS_SHOWN:] else ""
         raise MlcError(
             "the configuration has writes that a program cannot hold, such as a state machine's: "

@@ -1,8 +1,8 @@
 """The firmware that gives a host the sensor's registers: a sketch for Arduino, an agent for MicroPython."""
 
-from ..board_files import Board
-from ..errors import MlcError
+from ..devices.boards import Board
 from ..firmware.templates import render
+from ..support.errors import MlcError
 from . import frames
 
 

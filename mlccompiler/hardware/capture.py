@@ -10,10 +10,10 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from .. import logs
 from ..devices import get_device
-from ..errors import MlcError
-from ..files import StrPath, read_text
 from ..logs.recording import Samples
 from ..program import Sensor
+from ..support.errors import MlcError
+from ..support.files import StrPath, read_text
 from .fifo import as_decimals
 
 FORMAT_VERSION = 1

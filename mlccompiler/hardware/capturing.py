@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..errors import MlcError, notes
 from ..image import Configuration, Operation, Write, decode, encode, memory
 from ..image.configuration import FEATURE_TAG
 from ..program import Program, Sensor
 from ..simulator import require_simulable
+from ..support.errors import MlcError, notes
 from .capture import MAX_WORDS, Capture
 from .chip import Chip, operations
 from .fifo import Poll, fifo_start, from_counts, read_fifo

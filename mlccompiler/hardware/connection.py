@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from ..board_files import Board, get_board
 from ..devices import Device, get_device
-from ..errors import MlcError
-from ..files import StrPath
+from ..devices.boards import Board, get_board
+from ..support.errors import MlcError
+from ..support.files import StrPath
 from .chip import Chip, find_chip
 from .link import Trace
 from .ports import find_port

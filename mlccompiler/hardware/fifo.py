@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from ..devices import Device
 from ..devices.registers import register_map
-from ..errors import MlcError
 from ..image import Write
 from ..image.configuration import FEATURE_TAG
 from ..program import Sensor
+from ..support.errors import MlcError
 from . import frames
 from .chip import Chip, operations
 from .link import BoardError, PlaybackEnded, Read

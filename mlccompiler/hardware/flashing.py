@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from ..devices import Device
-from ..errors import MlcError
 from ..image import Configuration, Operation, SensorState, Write, decode, memory, replay
+from ..support.errors import MlcError
 from .chip import Chip
 from .link import PAGE_READS_ON, Access, BoardError, Read, stage
 

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Protocol
 
-from ..errors import CheckError
 from ..image import Write
+from ..support.errors import CheckError
 
 
 @dataclass(frozen=True)

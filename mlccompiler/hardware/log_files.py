@@ -7,8 +7,8 @@ from itertools import count
 from pathlib import Path
 from typing import TextIO
 
-from ..errors import MlcError, notes
-from ..files import StrPath, explained
+from ..support.errors import MlcError, notes
+from ..support.files import StrPath, explained
 
 # What Windows, macOS or Linux refuses in a name, or reads as a path.
 _FORBIDDEN = re.compile(r'[\x00-\x1f\x7f<>:"/\\|?*\ud800-\udfff]')

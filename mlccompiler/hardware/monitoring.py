@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ..errors import notes
 from ..firmware.start_up import start_ups, window_ms
 from ..image import Configuration, decode, replay
 from ..program import Sensor
+from ..support.errors import notes
 from .chip import Chip, operations
 from .flashing import flash
 from .link import BoardError, PlaybackEnded, Read, stage

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from serial.tools import list_ports
 
-from ..board_files import Board
-from ..errors import MlcError
+from ..devices.boards import Board
+from ..support.errors import MlcError
 
 
 @dataclass(frozen=True)

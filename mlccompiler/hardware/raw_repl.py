@@ -2,7 +2,7 @@
 
 import time
 
-from ..board_files import Board
+from ..devices.boards import Board
 from .bridge import render_agent
 from .link import BoardError
 from .wire import Wire

@@ -8,11 +8,11 @@ import numpy as np
 
 from ..devices import Device
 from ..devices.sensor import merge_bits
-from ..errors import MlcError
 from ..image import Write
-from ..logs import Statement, format_log
+from ..logs import LogMetadata, format_log
 from ..logs.recording import Samples
 from ..program import Sensor, SensorSettings
+from ..support.errors import MlcError
 from .chip import Chip, operations
 from .fifo import as_decimals, fifo_start, from_counts, read_fifo
 from .link import stage
@@ -95,7 +95,7 @@ class LogWriter:
 
     def __init__(self, file: TextIO, device: Device, settings: Settings, remark: str = "") -> None:
         ranges = {sensor: each.range for sensor, each in settings.items()}
-        self._statement = Statement(
+        self._statement = LogMetadata(
             device.name, rate_of(settings), ranges, next(iter(settings.values())).power
         )
         self._file, self._rate = file, rate_of(settings)

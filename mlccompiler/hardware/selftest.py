@@ -7,11 +7,11 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import CheckError
-from ..logs import is_near
+from ..devices import is_near
 from ..program import Program
-from ..progress import track
 from ..simulator import Simulation, require_simulable, run, settling_windows, to_inputs
+from ..support.errors import CheckError
+from ..support.progress import track
 from .capture import Capture
 
 FEWEST_CHANGES = 5

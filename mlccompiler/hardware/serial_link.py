@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 
-from ..board_files import Board
+from ..devices.boards import Board
 from . import frames, raw_repl
 from .frames import Reply, Status
 from .link import Access, BoardError, Link, NoAcknowledgeError, Trace, stage

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from .. import half
 from ..devices import SENSOR_NAMES, Device, all_devices, get_device
-from ..errors import MlcError
-from ..limits import check
 from ..program import Program, Sensor, SensorSettings, Tree
+from ..program.limits import check
+from ..support import float16
+from ..support.errors import MlcError
 from . import memory
 from .configuration import Configuration
 from .header import EXTERNAL_WORD, Addresses, Header, read_header
@@ -93,7 +93,7 @@ def _external(device: Device, state: SensorState) -> float:
     address = device.layout.header + EXTERNAL_WORD
     if address not in state.memory:
         return device.layout.default_external
-    return half.from_bits(state.word(address, "the external sensor's sensitivity"))
+    return float16.from_bits(state.word(address, "the external sensor's sensitivity"))
 
 
 def _trees(device: Device, state: SensorState, header: Header) -> tuple[Tree, ...]:

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 
-from .. import half
 from ..devices import Device, get_device
 from ..devices.sensor import merge_bits
-from ..errors import MlcError
-from ..limits import check
 from ..program import Program, Sensor
+from ..program.limits import check
+from ..support import float16
+from ..support.errors import MlcError
 from . import memory
 from .configuration import Configuration, Operation, Wait, Write
 from .header import EXTERNAL_WORD, Addresses, Header, header_blocks
@@ -53,7 +53,7 @@ def _writes(pairs: Iterable[tuple[int, int]]) -> list[Write]:
 
 def _sensitivity_words(program: Program, device: Device) -> Iterator[_Block]:
     if program.external is not None:
-        yield device.layout.header + EXTERNAL_WORD, half.to_bits(program.external).to_bytes(2, "little")
+        yield device.layout.header + EXTERNAL_WORD, float16.to_bits(program.external).to_bytes(2, "little")
     if program.high_g:
         word = device.sensors[Sensor.HIGH_G].ranges[program.high_g.range].word
         yield device.layout.high_g_word, word.to_bytes(2, "little")

@@ -4,8 +4,8 @@ import struct
 from dataclasses import dataclass
 
 from ..devices import Device
-from ..limits import SLOTS_PER_SENSOR
 from ..program import Program, Sensor
+from ..program.limits import SLOTS_PER_SENSOR
 from .memory import SensorState, damaged
 from .nodes import state_size
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from ..devices import Device
-from ..errors import MlcError
+from ..support.errors import MlcError
 from .configuration import Operation, Write
 
 USER_BANK = 0x00

@@ -6,8 +6,8 @@ from functools import partial
 from itertools import accumulate
 
 from ..devices import Device
-from ..errors import MlcError, notes
 from ..program import Leaf, Node, Tree, preorder
+from ..support.errors import MlcError, notes
 from .memory import NODE_MEMORY, SensorState, damaged
 
 _SHORT, _LONG = struct.Struct("<eBB"), struct.Struct("<eI2x")

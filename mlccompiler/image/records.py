@@ -4,7 +4,6 @@ import struct
 from collections.abc import Sequence
 
 from ..devices import Device
-from ..limits import filter_state_words
 from ..program import (
     FREE_COEFFICIENTS,
     XYZ,
@@ -18,6 +17,7 @@ from ..program import (
     Signal,
 )
 from .memory import SensorState, damaged
+from .sizes import filter_state_words
 
 END_OF_FILTERS = b"\x3f\x00"
 END_OF_FEATURES = b"\x1f\x00"

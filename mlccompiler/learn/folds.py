@@ -7,9 +7,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..arrays import Floats
-from ..errors import MlcError, notes
-from ..scoring.tasks import Example, Examples, log_key
+from ..support.arrays import Floats
+from ..support.errors import MlcError, notes
+from ..tasks.task import Example, Examples, log_key
 
 _Key = Callable[[Example], Hashable]
 

@@ -4,26 +4,27 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ..devices import Device, get_device
-from ..errors import MlcError, notes
+from ..devices import Device, get_device, is_near
 from ..formats.signal_tables import filters_and_features
-from ..kernels import fan_out
-from ..limits import check
-from ..logs import Dataset, Recording, at_rate, choose_rate, is_near
-from ..options import BuildOptions
+from ..logs import Dataset, Recording, at_rate, choose_rate
+from ..pipeline.options import BuildOptions
 from ..program import XYZ, Program, Sensor, Tree
-from ..progress import track
-from ..scoring.tasks import Examples, Task, classes_of, prepare
+from ..program.limits import check
+from ..simulator.inputs import require_sensors
 from ..simulator.pipeline import note_clipping, require_axes, require_simulable
+from ..support.errors import MlcError, notes
+from ..support.kernels import fan_out
+from ..support.progress import track
+from ..tasks.task import Examples, Task, classes_of, prepare
 from .assembly import with_codes, without_unused
-from .bank import FULL_BAND, filter_bank, with_candidates
+from .candidates import FULL_BAND, filter_bank, with_candidates
 from .folds import Split, split
-from .front_end import front_end, require_sensors, usable_sensors
-from .search import EFFORTS, Search
-from .smoothing import result_codes
-from .trainer import VARIATIONS, Choice, Folds, Trainer, Trial
-from .verdict import Verdict
-from .windows import DEFAULT_LATENCY, note_short_logs, usual_window, window_choices
+from .search.descent import EFFORTS, Search
+from .search.end_counters import result_codes
+from .search.trainer import VARIATIONS, Choice, Folds, Trainer, Trial
+from .search.validation import Verdict
+from .search.windows import DEFAULT_LATENCY, note_short_logs, usual_window, window_choices
+from .sensor_settings import front_end, usable_sensors
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,8 @@ def _bank(device: Device, rate: float, recordings: Sequence[Recording], options:
 def _require_pinnable(template: Program, recordings: Sequence[Recording], options: BuildOptions) -> None:
     check(template)
     require_simulable(template)
-    require_sensors(recordings, template.sensors_read, "a pinned feature reads it")
+    for each in recordings:
+        require_sensors(each.samples, template.sensors_read, each.name, "a pinned feature reads it")
     if options.any_orientation and any(feature.signal.axis in XYZ for feature in template.features):
         raise MlcError(
             "--any-orientation keeps to norms, and a pinned feature reads an axis", "Pin only V and V2."

@@ -4,16 +4,15 @@ from .dataset import read_logs as read_logs
 from .hsdatalog import Acquisition as Acquisition
 from .hsdatalog import RawTrack as RawTrack
 from .hsdatalog import read_hsdatalog as read_hsdatalog
+from .metadata import LogMetadata as LogMetadata
 from .options import LogOptions as LogOptions
 from .options import Span as Span
 from .rates import at_rate as at_rate
 from .rates import choose_rate as choose_rate
-from .rates import is_near as is_near
 from .rates import require_rates as require_rates
 from .reader import read_log as read_log
 from .recording import Dataset as Dataset
 from .recording import Recording as Recording
-from .statement import Statement as Statement
 from .summary import ClassSummary as ClassSummary
 from .summary import find_copies as find_copies
 from .summary import summarise as summarise

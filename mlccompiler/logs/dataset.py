@@ -9,18 +9,18 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
-from ..errors import MlcError, notes
-from ..files import StrPath
 from ..program import Sensor
-from ..progress import track
-from .cutting import Place, cut
-from .dialect import NotALogError
+from ..support.errors import MlcError, notes
+from ..support.files import StrPath
+from ..support.progress import track
 from .entries import MAX_DATASET_BYTES, open_entry, require_size
 from .layout import Found, Layout, all_logs, find_layout
 from .log import Log
 from .options import LogOptions, Span
 from .reader import load, recordings_of, spans_of
 from .recording import Dataset, Recording
+from .segmenting import Place, cut
+from .text.dialect import NotALogError
 from .units import NOUNS
 
 _MAX_NOTES = 20

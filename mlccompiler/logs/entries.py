@@ -12,9 +12,9 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-from ..errors import MlcError
-from ..files import MAX_DOCUMENT_BYTES, StrPath, explained
-from ..folder import MANIFEST
+from ..support.errors import MlcError
+from ..support.files import MAX_DOCUMENT_BYTES, StrPath, explained
+from ..support.manifest import MANIFEST
 
 MAX_LOG_BYTES = 4 * 2**30
 MAX_DATASET_BYTES = 16 * 2**30

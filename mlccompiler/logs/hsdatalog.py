@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, Field, ValidationError
 
 from ..devices import devices_named
-from ..errors import MlcError, notes
-from ..files import StrPath, decode_text
 from ..program import Sensor
+from ..support.errors import MlcError, notes
+from ..support.files import StrPath, decode_text
 from .entries import Entry, open_entry
 from .log import Log, Times
-from .statement import Statement
+from .metadata import LogMetadata
 from .timing import joined
 from .units import unit_of
 
@@ -106,7 +106,7 @@ def _acquisition(folder: Entry) -> Acquisition:
     if (config := folder.child(CONFIG)) is None:
         raise MlcError(f"{folder.path} has no {CONFIG}", "Give the folder of one HSDatalog 1 acquisition.")
     try:
-        parts = _Config.model_validate_json(decode_text(config.document(), config.path)).device.sensor
+        parts = _Config.model_validate_json(decode_text(config.document())).device.sensor
     except ValidationError as error:
         fault = error.errors()[0]
         key = ".".join(map(str, fault["loc"]))
@@ -180,7 +180,7 @@ def read_hsdatalog_log(folder: Entry) -> Log:
         folder.path,
         {sensor: first.samples},
         first.times,
-        statement=Statement(acquisition.part, first.rate, ranges),
+        statement=LogMetadata(acquisition.part, first.rate, ranges),
         acc_axes=first.axes,
     )
     return joined(log, first.times, {sensor: (track.times, track.samples) for sensor, track in others})

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import NoReturn
 
 from ..devices import devices_named
-from ..errors import MlcError, notes
-from .cutting import Place
+from ..support.errors import MlcError, notes
 from .entries import Entry, natural_order
 from .reader import SPREADSHEETS, is_log_folder
 from .recording import Split
-from .text_log import has_rows
+from .segmenting import Place
+from .text.reader import has_rows
 
 _TABLES = (".csv", ".tsv", ".tab", *SPREADSHEETS)
 _TEXTS = (".txt", ".log", ".dat", "")

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..program import Sensor
-from .statement import Statement
+from .metadata import LogMetadata
 
 # A pause of this many samples is a gap.
 GAP_STEPS = 5
@@ -36,7 +36,7 @@ class Log:
     breaks: NDArray[np.intp] = field(default_factory=lambda: np.empty(0, np.intp))
     labels: Tags | None = None
     groups: Tags | None = None
-    statement: Statement = field(default_factory=Statement)
+    statement: LogMetadata = field(default_factory=LogMetadata)
     from_phone: bool = False
     acc_axes: int = 3
     skipped_rows: int = 0

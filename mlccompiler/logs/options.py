@@ -4,12 +4,9 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
+from ..support.schema import comma_separated
 from .names import meaning_of
 from .units import parse_units
-
-
-def comma_separated(value: object) -> object:
-    return [item.strip() for item in value.split(",")] if isinstance(value, str) else value
 
 
 def _without(unit: str) -> BeforeValidator:

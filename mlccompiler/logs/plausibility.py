@@ -5,8 +5,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import MlcError
 from ..program import Sensor
+from ..support.errors import MlcError
 from .log import Log
 from .units import FACTORS
 

@@ -11,19 +11,13 @@ from statistics import median
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import MlcError, notes
+from ..devices import is_near
+from ..support.errors import MlcError, notes
 from .recording import Dataset, Recording
 
-# Real sensors run up to 7% off their nominal rate.
-TOLERANCE = 0.10
 MAX_UPSAMPLING = 100
 # Two units of one sensor can be this far apart.
 _SAME_SETTING = 1.15
-
-
-def is_near(measured: float, rate: float) -> bool:
-    """Whether a log at `measured` Hz is used sample for sample by a core at `rate`."""
-    return abs(measured - rate) <= TOLERANCE * rate * (1 + 1e-9)
 
 
 def require_rates(recordings: Sequence[Recording]) -> list[float]:

@@ -3,18 +3,18 @@
 from dataclasses import replace
 from pathlib import Path
 
-from ..errors import MlcError
-from ..files import StrPath
-from .cutting import Place, cut
-from .dialect import NotALogError
+from ..support.errors import MlcError
+from ..support.files import StrPath
 from .entries import Entry, open_entry
 from .hsdatalog import CONFIG, is_hsdatalog, read_hsdatalog_log
 from .log import Log
 from .options import LogOptions, Span
 from .plausibility import check_units
 from .recording import Recording
+from .segmenting import Place, cut
 from .sensor_files import is_sensor_folder, read_sensor_folder
-from .text_log import read_text_log
+from .text.dialect import NotALogError
+from .text.reader import read_text_log
 
 SPREADSHEETS = (".xls", ".xlsx", ".ods", ".numbers")
 

@@ -8,8 +8,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..errors import MlcError
 from ..program import Sensor
+from ..support.errors import MlcError
 from .units import FACTORS, NOUNS, Unit, parse_units
 
 Samples = Mapping[Sensor, NDArray[np.float32]]

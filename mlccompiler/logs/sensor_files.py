@@ -3,14 +3,14 @@
 import csv
 from dataclasses import replace
 
-from ..errors import MlcError, notes
-from ..files import decode_text
 from ..program import Sensor
+from ..support.errors import MlcError, notes
+from ..support.files import decode_text
 from .entries import Entry
 from .log import Log, Times
 from .names import Kind, sensor_named
 from .options import LogOptions
-from .text_log import read_text_log
+from .text.reader import read_text_log
 from .timing import joined, on_clock
 
 _SENSOR_LOGGER_UNITS = ("m/s^2", "rad/s", "uT", "s")
@@ -60,7 +60,7 @@ def is_sensor_folder(folder: Entry) -> bool:
 def _is_negated(folder: Entry) -> bool:
     """iOS gives acceleration the other sign, unless the app was told to standardise it."""
     metadata = folder.child("Metadata.csv")
-    lines = decode_text(metadata.document(), metadata.path).lower().split("\n") if metadata else []
+    lines = decode_text(metadata.document()).lower().split("\n") if metadata else []
     lines = [line[:10_000] for line in lines if line.strip(",; \t")]
     separator = max(",;\t", key=lines[0].count) if lines else ","
     facts = next(csv.DictReader(lines[:2], delimiter=separator, restval=""), {})

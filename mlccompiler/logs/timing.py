@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import MlcError, notes
+from ..devices import is_near
 from ..program import Sensor
+from ..support.errors import MlcError, notes
 from .log import GAP_STEPS, Log, Times
-from .rates import is_near, resample
+from .rates import resample
 from .units import NOUNS
 
 GAP_SECONDS = 0.25

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..program import Sensor
-from .statement import Statement
+from .metadata import LogMetadata
 
 _COLUMNS = {
     Sensor.ACC: ("acc", "mg", 1),
@@ -18,7 +18,7 @@ _COLUMNS = {
 
 def format_log(
     samples: Mapping[Sensor, ArrayLike],
-    statement: Statement,
+    statement: LogMetadata,
     times: ArrayLike | None = None,
     extra: Mapping[str, ArrayLike] | None = None,
 ) -> bytes:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from ..metrics import Metrics, TreeMetrics
+from ..pipeline.metrics import Metrics, TreeMetrics
 from ..scoring.scores import Score
 from .evidence import Evidence
 from .terms import counted, percent

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Floats
+from ..support.arrays import Floats
 from .terms import number
 
 _LINE = 15

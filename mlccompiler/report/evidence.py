@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from ..arrays import Floats
-from ..errors import MlcError
 from ..learn.folds import Split, split
-from ..metrics import TreeMetrics, Tried
+from ..pipeline.metrics import TreeMetrics, Tried
 from ..program import Program, Tree
-from ..scoring.outcome import Outcome
+from ..scoring.predictions import Outcome
 from ..scoring.scores import Score
-from ..scoring.tasks import Examples
+from ..support.arrays import Floats
+from ..support.errors import MlcError
+from ..tasks.task import Examples
 from .experiments import Experiments, experiment
 from .failures import Suspect, Tally, find_suspects, passes_of, tally_logs
 from .flow import flow_through, importance

@@ -5,16 +5,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Floats
 from ..devices import get_device
-from ..learn.budget import Budget, Prices
-from ..learn.growing import Problem, grow
-from ..learn.histograms import Binned, bin_values
-from ..learn.pruning import descend, prune
-from ..metrics import Tried
+from ..learn.tree.budget import Budget, Prices
+from ..learn.tree.growing import Problem, grow
+from ..learn.tree.histograms import Binned, bin_values
+from ..learn.tree.pruning import descend, prune
+from ..pipeline.metrics import Tried
 from ..program import Program, Sensor
 from ..scoring.scores import balanced_accuracy
-from ..scoring.tasks import Examples
+from ..support.arrays import Floats
+from ..tasks.task import Examples
 from .sampling import Sample, sample_windows
 
 # What a node must save of the error: for one tree, and for a range of sizes.

@@ -6,14 +6,15 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..arrays import Floats, Halves, Table
-from ..errors import MlcError, notes
-from ..logs import Recording, is_near
+from ..devices import is_near
+from ..logs import Recording
 from ..program import Leaf, Node, Program, Sensor, Tree
-from ..scoring.tasks import too_short
 from ..simulator import run, settling_windows, to_inputs
 from ..simulator.pipeline import front_end, note_overflow
 from ..simulator.settling import lead_in
+from ..support.arrays import FeatureMatrix, Float16s, Floats
+from ..support.errors import MlcError, notes
+from ..tasks.task import too_short
 from .influence import influences
 from .terms import class_of, terms_of
 
@@ -59,7 +60,7 @@ class Explanation:
     steps: tuple[Step, ...]
     times: Floats = field(repr=False)
     heat: Floats = field(repr=False)
-    samples: dict[Sensor, Halves] = field(repr=False)
+    samples: dict[Sensor, Float16s] = field(repr=False)
 
     @property
     def peak(self) -> float | None:
@@ -73,7 +74,7 @@ def clock_of(recording: Recording) -> float:
     return recorded if recorded and is_near(recorded, rate) else rate
 
 
-def _descend(tree: Tree, values: Halves | Table, child: Leaf | int = 0) -> tuple[list[Node], int]:
+def _descend(tree: Tree, values: Float16s | FeatureMatrix, child: Leaf | int = 0) -> tuple[list[Node], int]:
     """The nodes passed from `child` down, and the result."""
     path = []
     while not isinstance(child, Leaf):
@@ -82,11 +83,11 @@ def _descend(tree: Tree, values: Halves | Table, child: Leaf | int = 0) -> tuple
     return path, child.result
 
 
-def _otherwise(tree: Tree, node: Node, values: Halves | Table) -> int:
+def _otherwise(tree: Tree, node: Node, values: Float16s | FeatureMatrix) -> int:
     return _descend(tree, values, node.gt if values[node.value] <= node.threshold else node.le)[1]
 
 
-def _steps(program: Program, tree: Tree, values: Halves | Table, heats: Floats) -> Iterator[Step]:
+def _steps(program: Program, tree: Tree, values: Float16s | FeatureMatrix, heats: Floats) -> Iterator[Step]:
     terms = terms_of(program)
     for node, heat in zip(_descend(tree, values)[0], heats, strict=True):
         term, at_most = terms[node.value], bool(values[node.value] <= node.threshold)
@@ -106,7 +107,12 @@ def _steps(program: Program, tree: Tree, values: Halves | Table, heats: Floats) 
 
 
 def explain_window(
-    program: Program, index: int, recording: Recording, first: int, values: Halves | Table, output: str | None
+    program: Program,
+    index: int,
+    recording: Recording,
+    first: int,
+    values: Float16s | FeatureMatrix,
+    output: str | None,
 ) -> Explanation:
     """The window from sample `first` of a recording at the core's rate, whose `values` are known."""
     tree, window, stop = program.trees[index], program.window, first + program.window

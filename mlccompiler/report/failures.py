@@ -7,9 +7,9 @@ from functools import cache
 
 import numpy as np
 
-from ..arrays import Indices, Mask
-from ..scoring.outcome import Outcome
-from ..scoring.tasks import Example
+from ..scoring.predictions import Outcome
+from ..support.arrays import Indices, Mask
+from ..tasks.task import Example
 
 # A suspect is taken for one other class this often, and this many times as often as the rest of its class.
 # The passes over one log repeat one event, so they must all but agree.

@@ -6,8 +6,8 @@ from itertools import combinations
 
 import numpy as np
 
-from ..arrays import Floats
-from ..learn.histograms import entropy
+from ..learn.tree.histograms import entropy
+from ..support.arrays import Floats
 from .charts import Chart, Palette, Panel, Scale, shortened
 from .experiments import Curve
 from .sampling import Sample, evenly

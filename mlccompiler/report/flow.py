@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats
-from ..learn.histograms import entropy
+from ..learn.tree.histograms import entropy
 from ..program import Leaf, Tree
+from ..support.arrays import Floats
 from .sampling import Sample
 from .terms import Term, class_of
 

@@ -6,16 +6,16 @@ from dataclasses import replace
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ..arrays import Floats, Halves
 from ..logs import Recording
 from ..program import Program
 from ..scoring.playback import Take, play
-from ..scoring.tasks import Example
+from ..support.arrays import Float16s, Floats
+from ..tasks.task import Example
 
 _WIDTHS = (1, 3, 9, 27, 81)
 
 
-def _running_median(samples: Halves, reach: int) -> Halves:
+def _running_median(samples: Float16s, reach: int) -> Float16s:
     """Without what is narrower than `reach`, and without the steps that a fixed level would bring."""
     padded = np.pad(samples, ((reach, reach), (0, 0)), mode="reflect")
     return np.asarray(np.median(sliding_window_view(padded, 2 * reach + 1, axis=0), axis=-1))

@@ -6,20 +6,20 @@ from functools import cache, partial
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from ..compiling import Build
 from ..devices import RANGE_UNITS, SENSOR_NAMES, get_device
-from ..errors import MlcError, notes
-from ..evaluation import outcomes_of, tasks_to_score
-from ..files import StrPath
 from ..logs import Dataset
-from ..metrics import Metrics, TreeMetrics, describe
-from ..options import BuildOptions
+from ..pipeline.compiling import Build
+from ..pipeline.evaluation import outcomes_of, tasks_to_score
+from ..pipeline.metrics import Metrics, TreeMetrics, describe
+from ..pipeline.options import BuildOptions
 from ..program import Program, Tree
-from ..progress import track
-from ..scoring.outcome import EVENT_PHASES, Outcome
+from ..scoring.predictions import EVENT_PHASES, Outcome
 from ..scoring.scores import Score, score
-from ..scoring.sequences import SPELL_SECONDS
+from ..scoring.smoothing import SPELL_SECONDS
 from ..simulator import require_simulable
+from ..support.errors import MlcError, notes
+from ..support.files import StrPath
+from ..support.progress import track
 from ..version import VERSION
 from .advice import next_steps, verdict
 from .charts import Palette, shortened

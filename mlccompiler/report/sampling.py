@@ -10,11 +10,11 @@ from typing import TypeVar
 
 import numpy as np
 
-from .. import half
-from ..arrays import Floats, Indices, Table
 from ..program import Program
 from ..scoring.playback import Take, anchor, label_windows, play
-from ..scoring.tasks import Examples
+from ..support import float16
+from ..support.arrays import FeatureMatrix, Floats, Indices
+from ..tasks.task import Examples
 
 T = TypeVar("T")
 
@@ -28,7 +28,7 @@ class Sample:
     """A row per window: the program's values, with overflow held at the largest half; its class; its fold."""
 
     classes: tuple[str, ...]
-    values: Table
+    values: FeatureMatrix
     truth: Indices
     folds: Indices
 
@@ -74,5 +74,5 @@ def sample_windows(program: Program, examples: Examples) -> Sample:
     takes = list(_takes(examples, program.window))
     windows = label_windows(examples, takes, program.window)
     scored = (windows.truth >= 0) & (windows.truth < len(examples.classes))
-    values = np.nan_to_num(play(program, takes)[scored], nan=half.MAX)
+    values = np.nan_to_num(play(program, takes)[scored], nan=float16.MAX)
     return Sample(examples.classes, values, windows.truth[scored], examples.folds[windows.example[scored]])

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..devices import SENSOR_NAMES
-from ..metrics import TreeMetrics
+from ..pipeline.metrics import TreeMetrics
 from ..program import Program
 from . import feature_figures, signal_figures
 from .charts import Chart, Palette

@@ -6,10 +6,10 @@ from itertools import groupby
 
 import numpy as np
 
-from ..arrays import Floats, Halves, Indices
 from ..devices import SENSOR_NAMES
 from ..program import Program, Sensor
-from ..scoring.tasks import Examples
+from ..support.arrays import Float16s, Floats, Indices
+from ..tasks.task import Examples
 from .charts import Chart, Palette, Panel, Scale, shortened
 from .explanation import Explanation, clock_of
 from .failures import Pass
@@ -90,7 +90,7 @@ def spectra(
     return chart
 
 
-def _traces(frame: Panel, times: Floats, samples: Mapping[Sensor, Halves]) -> float:
+def _traces(frame: Panel, times: Floats, samples: Mapping[Sensor, Float16s]) -> float:
     """A panel for each sensor, from the top of `frame` down. Gives where they end."""
     top = frame.top
     for sensor, rows in samples.items():

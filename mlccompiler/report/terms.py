@@ -5,11 +5,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..arrays import Floats
 from ..devices import Device, get_device
-from ..formats.filter_design import gain_at
-from ..formats.quantities import Dimension, value_dimensions
 from ..program import Axis, Feature, FeatureKind, Filter, Program, Sensor, Tree
+from ..program.filter_design import gain_at
+from ..program.units import Dimension, value_dimensions
+from ..support.arrays import Floats
 
 _AXES = {Axis.V: "norm", Axis.V2: "norm²"}
 _HALF_POWER = 0.5**0.5

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, Indices, Mask
+from ..support.arrays import Floats, Indices, Mask
+from ..tasks.task import Examples
 from .playback import Windows
-from .tasks import Examples
 
 
 @dataclass(frozen=True)

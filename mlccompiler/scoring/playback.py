@@ -6,15 +6,15 @@ from itertools import accumulate
 
 import numpy as np
 
-from ..arrays import Floats, Indices, Mask, Table
-from ..kernels import fan_out
+from ..learn.augmentation import UNCHANGED, Change, Variation, draw, render
 from ..program import Program
 from ..simulator import to_inputs
 from ..simulator.features import compute_features
 from ..simulator.settling import lead_in
 from ..simulator.signals import compute_signals
-from .tasks import Example, Examples
-from .variation import UNCHANGED, Change, Variation, draw, render
+from ..support.arrays import FeatureMatrix, Floats, Indices, Mask
+from ..support.kernels import fan_out
+from ..tasks.task import Example, Examples
 
 UNSCORED = -1
 _CELLS_PER_CHUNK = 2**21
@@ -143,7 +143,7 @@ def _chunks(takes: Sequence[Take], lengths: Sequence[int], size: int) -> Iterato
             first, filled = stop, 0
 
 
-def play(program: Program, takes: Sequence[Take]) -> Table:
+def play(program: Program, takes: Sequence[Take]) -> FeatureMatrix:
     """The program's features for each window of the takes. A lead-in settles the filters for each."""
     window, lead = program.window, lead_in(program)
     signals = list(dict.fromkeys(feature.signal for feature in program.features))

@@ -6,11 +6,11 @@ from dataclasses import astuple, dataclass
 
 import numpy as np
 
-from ..arrays import Indices
 from ..devices import get_device
+from ..support.arrays import Indices
 from .detection import Detection, detect
-from .outcome import Outcome, class_numbers
-from .sequences import Smoothed, replay, score_spells, string_spells
+from .predictions import Outcome, class_numbers
+from .smoothing import Smoothed, replay, score_spells, string_spells
 
 _WORST_LOGS = 10
 

@@ -7,8 +7,8 @@ state of a block of lanes sits in one array, which proves to the compiler that n
 import numpy as np
 from numpy import float32
 
-from ..arrays import Halves, Indices
-from ..kernels import inlined, kernel
+from ..support.arrays import Float16s, Indices
+from ..support.kernels import inlined, kernel
 from .arithmetic import INFINITY, add, mul, product_is_negative, reciprocal, sub
 
 LANES = 64
@@ -31,19 +31,19 @@ def _aim(places: Indices, first: int, starts: Indices, columns: Indices, width: 
 
 
 @inlined
-def _load(state: Halves, flat: Halves, places: Indices, offset: int) -> None:
+def _load(state: Float16s, flat: Float16s, places: Indices, offset: int) -> None:
     for lane in range(LANES):
         state[_SAMPLE + lane] = flat[np.uint64(places[lane] + offset)]
 
 
 @inlined
-def _earlier(flat: Halves, place: int, at_reset: float32) -> float32:
+def _earlier(flat: Float16s, place: int, at_reset: float32) -> float32:
     return flat[place] if place >= 0 else at_reset
 
 
 @kernel
 def statistics(
-    table: Halves, columns: Indices, starts: Indices, length: int, count: int, out: Halves
+    table: Float16s, columns: Indices, starts: Indices, length: int, count: int, out: Float16s
 ) -> None:
     """Fill a row of `out` per lane: mean, variance, energy, peak-to-peak, minimum, maximum.
 
@@ -75,7 +75,7 @@ def statistics(
 
 
 @inlined
-def _store_counts(state: Halves, first: int, used: int, out: Halves) -> None:
+def _store_counts(state: Float16s, first: int, used: int, out: Float16s) -> None:
     for lane in range(used):
         rising, falling = state[_RISING + lane], state[_FALLING + lane]
         out[first + lane, 0], out[first + lane, 1], out[first + lane, 2] = rising + falling, rising, falling
@@ -84,7 +84,13 @@ def _store_counts(state: Halves, first: int, used: int, out: Halves) -> None:
 
 @kernel
 def crossings(
-    table: Halves, columns: Indices, starts: Indices, length: int, offsets: Halves, means: Halves, out: Halves
+    table: Float16s,
+    columns: Indices,
+    starts: Indices,
+    length: int,
+    offsets: Float16s,
+    means: Float16s,
+    out: Float16s,
 ) -> None:
     """Fill a row of `out` per lane: all, positive and negative crossings of its mean plus its offset."""
     flat, width = table.reshape(-1), table.shape[1]
@@ -110,7 +116,7 @@ def crossings(
 
 @kernel
 def peaks(
-    table: Halves, columns: Indices, starts: Indices, length: int, thresholds: Halves, out: Halves
+    table: Float16s, columns: Indices, starts: Indices, length: int, thresholds: Float16s, out: Float16s
 ) -> None:
     """Fill a row of `out` per lane: all, positive and negative peaks."""
     flat, width = table.reshape(-1), table.shape[1]

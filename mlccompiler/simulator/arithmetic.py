@@ -1,13 +1,13 @@
 """The core's operators on halves. They are not IEEE: see docs/arithmetic.md.
 
-Halves are carried in float32, where each product and each aligned sum is exact. Everything is written
+Float16s are carried in float32, where each product and each aligned sum is exact. Everything is written
 as selects on 32-bit values, so that loops over lanes vectorise. Overflow gives infinity.
 """
 
 import numpy as np
 from numpy import float32, int32
 
-from ..kernels import inlined
+from ..support.kernels import inlined
 
 _EXPONENT = 0x7F800000
 _DROPPED = 0x1FFF  # the bits that float32 has and a half lacks

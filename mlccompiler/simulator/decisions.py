@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..arrays import Codes, Halves, Indices, Mask
 from ..devices import Device, get_device
-from ..kernels import kernel
 from ..program import Leaf, Node, Program
+from ..support.arrays import Codes, Float16s, Indices, Mask
+from ..support.kernels import kernel
 
 # Before its first decision a tree has no class, though its register reads 0.
 UNDECIDED = -1
 
 
 @kernel
-def _descend(values: Halves, links: Indices, thresholds: Halves, out: Indices) -> None:
+def _descend(values: Float16s, links: Indices, thresholds: Float16s, out: Indices) -> None:
     for row in range(values.shape[0]):
         node = 0
         while node >= 0:
@@ -37,7 +37,7 @@ def _count_hits(results: Codes, resets: Mask, subgroups: Indices, ends: Indices,
         out[row] = output
 
 
-def reach_leaves(nodes: Sequence[Node], values: Halves) -> Indices:
+def reach_leaves(nodes: Sequence[Node], values: Float16s) -> Indices:
     """The result of the leaf that each row of feature values reaches."""
 
     def link(child: Leaf | int) -> int:
@@ -52,7 +52,7 @@ def reach_leaves(nodes: Sequence[Node], values: Halves) -> Indices:
     return results
 
 
-def decide(program: Program, features: Halves) -> Codes:
+def decide(program: Program, features: Float16s) -> Codes:
     """Each tree's result for each row of feature values."""
     results = np.empty((len(features), len(program.trees)), np.uint8)
     for column, tree in enumerate(program.trees):

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Halves, Indices
-from ..kernels import in_parts
 from ..program import Feature, FeatureKind, Signal
+from ..support.arrays import Float16s, Indices
+from ..support.kernels import in_parts
 from . import accumulators
 from .signals import Signals
 
@@ -37,10 +37,12 @@ class _Pass:
         return np.array([column for column, _ in self._lanes], np.int64)
 
     @cached_property
-    def thresholds(self) -> Halves:
+    def thresholds(self) -> Float16s:
         return np.array([threshold for _, threshold in self._lanes], np.float32)
 
-    def run(self, kernel: Callable[..., None], table: Halves, starts: Indices, *arguments: object) -> Halves:
+    def run(
+        self, kernel: Callable[..., None], table: Float16s, starts: Indices, *arguments: object
+    ) -> Float16s:
         """A row of results per window."""
         results = np.empty((len(starts), len(self.columns) * len(self.kinds)), np.float32)
         if results.size:
@@ -68,7 +70,7 @@ class _Plan:
         self.means = np.array([self.sums.place(_Kind.MEAN, at) for at in self.crossed.columns], np.int64)
         self.absolute = [index for index, feature in enumerate(features) if feature.absolute]
 
-    def _previous_means(self, table: Halves, starts: Indices, window: int, sums: Halves) -> Halves:
+    def _previous_means(self, table: Float16s, starts: Indices, window: int, sums: Float16s) -> Float16s:
         """The mean of the window before each, which is 0 at reset. Most are known from the row above."""
         means = np.roll(sums[:, self.means], 1, axis=0)
         lone = np.diff(starts, prepend=starts[0]) != window
@@ -77,7 +79,7 @@ class _Plan:
         means[starts < window] = 0
         return np.ascontiguousarray(means).ravel()
 
-    def fill(self, table: Halves, starts: Indices, window: int, out: Halves) -> None:
+    def fill(self, table: Float16s, starts: Indices, window: int, out: Float16s) -> None:
         sums = self.sums.run(accumulators.statistics, table, starts, window, window)
         out[:, self.statistics[0]] = sums[:, self.statistics[1]]
         if self.means.size:
@@ -92,7 +94,7 @@ class _Plan:
         out += 0  # turns -0 into +0
 
 
-def compute_features(features: Sequence[Feature], signals: Signals, window: int, starts: Indices) -> Halves:
+def compute_features(features: Sequence[Feature], signals: Signals, window: int, starts: Indices) -> Float16s:
     """A row of values for each window that begins at one of `starts` and lies within the signals."""
     table = signals.table
     starts = np.ascontiguousarray(starts, np.int64)

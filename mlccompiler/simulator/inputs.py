@@ -1,21 +1,21 @@
 """From physical samples to the halves that the core sees."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Halves
 from ..devices import SENSOR_NAMES, get_device
-from ..errors import MlcError
-from ..kernels import in_parts, kernel
 from ..program import Program, Sensor
+from ..support.arrays import Float16s
+from ..support.errors import MlcError
+from ..support.kernels import in_parts, kernel
 from .arithmetic import add, rounded, truncated
 
 # (n, 3) arrays in mg, mdps and mG.
 Samples = Mapping[Sensor, NDArray[np.floating]]
-Inputs = dict[Sensor, Halves]
+Inputs = dict[Sensor, Float16s]
 
 LARGEST_COUNT = 32768
 _MG_PER_COUNT = 0.061
@@ -24,13 +24,13 @@ _PART = 2**18
 
 
 @kernel
-def _truncate(samples: NDArray[np.floating], limit: float, times: float, over: float, out: Halves) -> None:
+def _truncate(samples: NDArray[np.floating], limit: float, times: float, over: float, out: Float16s) -> None:
     for i in range(samples.size):
         out[i] = truncated(np.float64(min(max(np.float64(samples[i]), -limit), limit) * times / over))
 
 
 @kernel
-def _fix14(samples: NDArray[np.floating], limit: float, unit: float, out: Halves) -> None:
+def _fix14(samples: NDArray[np.floating], limit: float, unit: float, out: Float16s) -> None:
     for i in range(samples.size):
         mg = min(abs(np.float64(samples[i])), np.float64(limit)) * unit
         counts = np.floor(mg / _MG_PER_COUNT + 0.5)
@@ -50,7 +50,7 @@ def clip_level(program: Program, sensor: Sensor) -> float:
     return max(settings.range * 1000, rail)
 
 
-def _convert(program: Program, sensor: Sensor, samples: NDArray[np.floating], limit: float) -> Halves:
+def _convert(program: Program, sensor: Sensor, samples: NDArray[np.floating], limit: float) -> Float16s:
     device = get_device(program.device)
     flat = np.ascontiguousarray(samples, np.result_type(samples, np.float32)).ravel()
     out = np.empty(flat.size, np.float32)
@@ -70,18 +70,21 @@ def _convert(program: Program, sensor: Sensor, samples: NDArray[np.floating], li
     return halves
 
 
-def require_sensors(program: Program, samples: Samples, log: str) -> None:
-    for sensor in program.sensors_read:
+def require_sensors(
+    samples: Samples, sensors: Iterable[Sensor], log: str, reason: str = "the configuration reads that sensor"
+) -> None:
+    """Refuse a log that lacks one of these sensors. `reason` says why it is needed."""
+    for sensor in sensors:
         if sensor not in samples:
             raise MlcError(
-                f"{log} has no {SENSOR_NAMES[sensor]} columns, and the configuration reads that sensor",
-                "Record it too, or name its columns with --columns.",
+                f"{log or 'a recording'} has no {SENSOR_NAMES[sensor]} columns, and {reason}",
+                "Record that sensor too, or name its columns with --columns.",
             )
 
 
 def to_inputs(program: Program, samples: Samples, clip: bool = True) -> Inputs:
     """Clip, scale and convert the sensors that the program reads."""
-    require_sensors(program, samples, "the log")
+    require_sensors(samples, program.sensors_read, "the log")
     return {
         sensor: _convert(program, sensor, samples[sensor], clip_level(program, sensor) if clip else math.inf)
         for sensor in program.sensors_read

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Codes, Floats, Halves, Mask
 from ..devices import SENSOR_NAMES, get_device
-from ..errors import MlcError, notes
-from ..limits import check
 from ..logs import Recording, at_rate
 from ..program import Feature, FeatureKind, Program, Sensor
+from ..program.limits import check
+from ..support.arrays import Codes, Float16s, Floats, Mask
+from ..support.errors import MlcError, notes
 from .decisions import decide, smooth
 from .features import compute_features
 from .inputs import Inputs, clip_level, require_sensors, to_inputs
@@ -27,7 +27,7 @@ class Simulation:
     """
 
     times: Floats
-    features: Halves
+    features: Float16s
     results: Codes
     outputs: Codes
     overflowed: Mask
@@ -102,7 +102,7 @@ def front_end(program: Program, recordings: Iterable[Recording]) -> list[Recordi
     require_simulable(program)
     recordings = list(recordings)
     for recording in recordings:
-        require_sensors(program, recording.samples, recording.name or "the log")
+        require_sensors(recording.samples, program.sensors_read, recording.name)
     require_axes(program, recordings)
     recordings = at_rate(recordings, program.rate)
     note_clipping(program, recordings)

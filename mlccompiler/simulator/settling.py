@@ -5,8 +5,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..arrays import Halves
 from ..program import Axis, Filter, Program, Sensor, Signal
+from ..support.arrays import Float16s
 from .features import CROSSINGS
 from .signals import compute_signals
 
@@ -16,7 +16,7 @@ _STEP_SAMPLES = 8192
 _PEAK_HISTORY = 2
 
 
-def response(filter: Filter, samples: Halves) -> Halves:
+def response(filter: Filter, samples: Float16s) -> Float16s:
     """Its output for one channel of input, from reset."""
     wanted = Signal(Sensor.ACC, Axis.X, 0)
     signals = compute_signals([wanted], [filter], {Sensor.ACC: np.repeat(samples[:, None], 3, axis=1)})

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Halves, Indices
-from ..kernels import in_parts, kernel
 from ..program import XYZ, Axis, Filter, Signal
+from ..support.arrays import Float16s, Indices
+from ..support.kernels import in_parts, kernel
 from .arithmetic import add, mul, sqrt, sub
 from .inputs import Inputs
 
@@ -21,12 +21,12 @@ _PART = 2**16
 class Signals:
     """`table` has a row per sample; `columns` says where each signal is."""
 
-    table: Halves
+    table: Float16s
     columns: dict[Signal, int]
 
 
 @kernel
-def _norms(xyz: Halves, squared: bool, out: Halves) -> None:
+def _norms(xyz: Float16s, squared: bool, out: Float16s) -> None:
     # The two norms add their terms in opposite orders.
     if squared:
         for t in range(out.size):
@@ -39,7 +39,7 @@ def _norms(xyz: Halves, squared: bool, out: Halves) -> None:
 
 
 @kernel
-def _filter(table: Halves, sources: Indices, first_column: int, resets: Indices, lanes: Halves) -> None:
+def _filter(table: Float16s, sources: Indices, first_column: int, resets: Indices, lanes: Float16s) -> None:
     """Transposed direct form II. Coefficients and state share one array, which proves that none overlap."""
     # Whole vectors. A constant count would be unrolled, and then not vectorised.
     width, next_reset = min((sources.size + 7) // 8 * 8, _LANES), 0
@@ -60,7 +60,7 @@ def _filter(table: Halves, sources: Indices, first_column: int, resets: Indices,
             table[t, np.uint64(first_column + lane)] = lanes[_SAMPLE + lane]
 
 
-def _raw_signal(xyz: Halves, axis: Axis) -> Halves:
+def _raw_signal(xyz: Float16s, axis: Axis) -> Float16s:
     if axis in XYZ:
         return xyz[:, XYZ.index(axis)]
     norms = np.empty(len(xyz), np.float32)

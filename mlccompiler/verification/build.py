@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..files import read_bytes
 from ..image import Configuration
 from ..program import Program
+from ..support.files import read_bytes
 from .compiler import Compiler, Executable
 
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from ..errors import MlcError
-from ..files import StrPath
 from ..logs import Dataset, Recording, read_dataset, read_logs
-from ..options import BuildOptions
+from ..pipeline.options import BuildOptions
+from ..pipeline.project import Project, data_paths, open_project
 from ..program import Program
-from ..project import Project, data_paths, open_project
 from ..simulator.pipeline import front_end
+from ..support.errors import MlcError
+from ..support.files import StrPath
 
 
 def _recordings(project: Project) -> Iterator[Recording]:

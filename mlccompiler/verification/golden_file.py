@@ -2,10 +2,10 @@
 
 import json
 
-from ..arrays import Codes, Halves
 from ..firmware.model import why_no_model
 from ..program import Program
 from ..simulator import decide, run, smooth
+from ..support.arrays import Codes, Float16s
 from .build import Build
 from .outcomes import Mismatch, require_same
 from .stimuli import node_rows, result_runs, signals, to_words, with_plain_nans
@@ -20,7 +20,7 @@ def _codes(row: Codes) -> str:
     return " ".join(map(str, row.tolist()))
 
 
-def _patterns(row: Halves) -> str:
+def _patterns(row: Float16s) -> str:
     return " ".join(f"{word:04X}" for word in with_plain_nans(to_words(row[None]), len(row))[0].tolist())
 
 

@@ -7,17 +7,17 @@ from pathlib import PurePosixPath
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .. import half
-from ..arrays import Codes, Halves
 from ..devices import get_device
 from ..firmware.driver import NO_RESULT
 from ..firmware.model import LEAF, channels, model_context, roots
 from ..firmware.templates import render
 from ..logs import Recording
 from ..program import Leaf, Node, Program, Tree
-from ..progress import track
 from ..simulator import decide, run, settling_windows, smooth, to_inputs
 from ..simulator.decisions import reach_leaves
+from ..support import float16
+from ..support.arrays import Codes, Float16s
+from ..support.progress import track
 from .build import Build
 from .compiler import Executable
 from .outcomes import Mismatch
@@ -40,7 +40,7 @@ def _classes(program: Program, results: Codes, outputs: Codes) -> NDArray[np.int
     return np.where(decided, outputs.astype(np.int16), np.int16(NO_RESULT))
 
 
-def _children(tree: Tree, root: int, rows: Halves) -> list[int]:
+def _children(tree: Tree, root: int, rows: Float16s) -> list[int]:
     """Where the simulator goes from each node on its three rows, numbered as in the model."""
     children = []
     for node, three in zip(tree.nodes, np.split(rows, len(tree.nodes)), strict=True):
@@ -51,7 +51,7 @@ def _children(tree: Tree, root: int, rows: Halves) -> list[int]:
 
 
 def _number(word: int) -> str:
-    return f"{half.from_bits(word):.5g} (0x{word:04X})"
+    return f"{float16.from_bits(word):.5g} (0x{word:04X})"
 
 
 def _code(word: int) -> str:
@@ -104,7 +104,7 @@ class ModelCheck:
             raise Mismatch(f"{place(row, column)}: the model gives {one}; the simulator gives {other}")
 
     def _compare_windows(
-        self, task: str, question: ArrayLike, name: str, features: Halves, results: Codes, outputs: Codes
+        self, task: str, question: ArrayLike, name: str, features: Float16s, results: Codes, outputs: Codes
     ) -> None:
         program, halves = self._program, features.shape[1]
         decisions = np.hstack([results, outputs, _classes(program, results, outputs)])
@@ -133,7 +133,7 @@ class ModelCheck:
         # A count can hide a small change in its threshold or its filter from any signal.
         constants = [(f"threshold of {value.name}", value.feature.threshold) for value in program.values]
         constants += [(f"a coefficient of {c.output}", x) for c in channels(program) for x in c.coefficients]
-        expected = np.array([[half.to_bits(value)] for _, value in constants], np.uint16)
+        expected = np.array([[float16.to_bits(value)] for _, value in constants], np.uint16)
         self._compare("constants", [], expected, lambda row, _: constants[row][0], halves=1)
         return f"equals the simulator in {windows} windows of {len(stimuli)} signals"
 

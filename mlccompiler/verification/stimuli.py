@@ -10,12 +10,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Codes, Halves
 from ..devices import get_device
 from ..firmware.model import sensitivity
 from ..program import Leaf, Program, Sensor, Tree
 from ..simulator import to_inputs
 from ..simulator.inputs import Inputs
+from ..support.arrays import Codes, Float16s
 
 Words = NDArray[np.uint16]
 
@@ -49,7 +49,7 @@ class Stimulus:
         return inputs
 
 
-def to_words(halves: Halves) -> Words:
+def to_words(halves: Float16s) -> Words:
     return halves.astype(np.float16).view(np.uint16)
 
 
@@ -106,7 +106,7 @@ def _step(value: float, toward: float) -> float:
         return float(np.nextafter(np.float16(value), np.float16(toward)))
 
 
-def node_rows(tree: Tree, values: int) -> Halves:
+def node_rows(tree: Tree, values: int) -> Float16s:
     """Three rows of feature values per node: one step below its threshold, at it and one step above.
 
     The other values lead to the node, where any can.

@@ -9,7 +9,7 @@ from typing import Any
 from ..firmware import render_firmware
 from ..firmware.classes import NO_RESULT_NAME, UNKNOWN_NAME, tree_classes
 from ..firmware.driver import WAIT_ADDRESS, sequences
-from ..firmware.layout import DEFAULT_NAME, Layout
+from ..firmware.paths import DEFAULT_NAME, FirmwarePaths
 from ..firmware.start_up import start_ups
 from ..formats.c_text import c_string
 from ..image import Wait, Write
@@ -120,6 +120,6 @@ def check_module(build: Build, file: str) -> str:
         if (code := module.constant(each.symbol, int)) != each.code:
             raise Mismatch(f"{each.symbol}: found {code}; program.toml gives {each.code}")
     # The module is never run, so the code that interprets its tables has to be the generated code.
-    generated = _Module(render_firmware(build.program)[Layout.named(DEFAULT_NAME).module].decode())
+    generated = _Module(render_firmware(build.program)[FirmwarePaths.named(DEFAULT_NAME).module].decode())
     require_same("class Sensor, statement", module.loader, generated.loader, "mlcc generates")
     return f"{held}, the class names and the generated loader"

@@ -6,17 +6,17 @@ from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from ..errors import MlcError
-from ..evaluation import Evaluation, evaluate, with_built_events
-from ..files import StrPath
-from ..firmware.layout import Layout, names_in
 from ..firmware.model import why_no_model
+from ..firmware.paths import FirmwarePaths, names_in
 from ..formats import load
-from ..formats.reading import PROGRAM_FILE
+from ..formats.build_folder import PROGRAM_FILE
 from ..image import encode
 from ..logs import Dataset, Recording
-from ..options import BuildOptions
-from ..progress import track
+from ..pipeline.evaluation import Evaluation, evaluate, with_built_events
+from ..pipeline.options import BuildOptions
+from ..support.errors import MlcError
+from ..support.files import StrPath
+from ..support.progress import track
 from .build import Build
 from .compiler import Compiler
 from .data import logs_to_compare
@@ -114,7 +114,7 @@ def plan(build: Build, recordings: Sequence[Recording] = ()) -> Iterator[Planned
         yield Planned(file, "contents", partial(check_export, build, file))
     yield Planned(HEADER, "compiled", partial(check_compiled_header, build, HEADER))
     for name in names_in(build.folder / FIRMWARE):
-        at = Layout.named(name, f"{FIRMWARE}/")
+        at = FirmwarePaths.named(name, f"{FIRMWARE}/")
         yield from _plan_loaders(build, name, at)
         yield from _plan_model(build, name, at, recordings)
     yield Planned(GOLDEN, "contents", partial(check_golden, build, GOLDEN), why_no_model(build.program))
@@ -126,7 +126,7 @@ def _includes(build: Build, file: str, header: str, cannot_run: str = "") -> Pla
     )
 
 
-def _plan_loaders(build: Build, name: str, at: Layout) -> Iterator[Planned]:
+def _plan_loaders(build: Build, name: str, at: FirmwarePaths) -> Iterator[Planned]:
     for file in (at.classes, at.sketch_header):
         yield Planned(file, "classes", partial(check_classes, build, file, name))
     for file in (at.driver, at.sketch_header):
@@ -137,7 +137,9 @@ def _plan_loaders(build: Build, name: str, at: Layout) -> Iterator[Planned]:
     yield Planned(at.module, "contents", partial(check_module, build, at.module))
 
 
-def _plan_model(build: Build, name: str, at: Layout, recordings: Sequence[Recording]) -> Iterator[Planned]:
+def _plan_model(
+    build: Build, name: str, at: FirmwarePaths, recordings: Sequence[Recording]
+) -> Iterator[Planned]:
     file, reason = at.model, why_no_model(build.program)
     model = ModelCheck(build, file, name)
     yield _includes(build, at.model_header, at.classes, reason)

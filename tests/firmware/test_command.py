@@ -9,7 +9,7 @@ from builds import every_construct, write_build
 from programs import VIBRATION
 
 from mlccompiler import Feature, FeatureKind, Write, load_configuration, render_firmware, save
-from mlccompiler.board_files import all_boards
+from mlccompiler.devices.boards import all_boards
 
 FILES = {
     "mlc_classes.h",

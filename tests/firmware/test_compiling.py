@@ -10,8 +10,8 @@ from hardware.emulation.tools import AvrTools
 from programs import AWKWARD_NAMES, VIBRATION, ladder
 
 from mlccompiler import all_devices, render_firmware
-from mlccompiler.folder import write_folder
 from mlccompiler.simulator import run
+from mlccompiler.support.manifest import write_folder
 from mlccompiler.verification.stimuli import signals, to_words
 
 AWKWARD = replace(VIBRATION, trees=[ladder(range(16), AWKWARD_NAMES)])

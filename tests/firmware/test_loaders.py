@@ -12,8 +12,8 @@ from builds import every_construct, execute, tool
 from programs import AWKWARD_NAMES, VIBRATION, ladder
 
 from mlccompiler import Configuration, Wait, Write, encode, render_firmware
-from mlccompiler.folder import write_folder
 from mlccompiler.simulator import settling_windows, smooth
+from mlccompiler.support.manifest import write_folder
 
 # From ST's drivers: WHO_AM_I, the bank register, the first result, and the register and bit of the reset.
 PARTS = {

@@ -12,22 +12,13 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 from programs import VIBRATION, any_half, ladder, programs
 
-from mlccompiler import (
-    Feature,
-    FeatureKind,
-    Sensor,
-    Signal,
-    all_devices,
-    formats,
-    half,
-    load,
-    render_firmware,
-)
+from mlccompiler import Feature, FeatureKind, Sensor, Signal, all_devices, formats, load, render_firmware
 from mlccompiler.firmware.model import why_no_model
-from mlccompiler.folder import write_folder
-from mlccompiler.kernels import kernel
 from mlccompiler.program import XYZ
 from mlccompiler.simulator import arithmetic
+from mlccompiler.support import float16
+from mlccompiler.support.kernels import kernel
+from mlccompiler.support.manifest import write_folder
 
 
 def faults(program, folder, cc="gcc -O0", only=None):
@@ -88,15 +79,15 @@ def test_converts_every_count_in_every_range(tmp_path):
 @pytest.mark.parametrize("optimise", ["-O0", "-O3"])
 def test_arithmetic_gives_the_values_that_st_files_show(tmp_path, optimise):
     cases = {
-        "add(133.75, 997.5)": half.to_bits(1132),
-        "add(1024, 0.5)": half.to_bits(1025),
-        "add(1025, -0.5078125)": half.to_bits(1025),
-        "multiply(1.5, 1027)": half.to_bits(1541),
+        "add(133.75, 997.5)": float16.to_bits(1132),
+        "add(1024, 0.5)": float16.to_bits(1025),
+        "add(1025, -0.5078125)": float16.to_bits(1025),
+        "multiply(1.5, 1027)": float16.to_bits(1541),
     }
     calls = []
     for call in cases:
         function, _, arguments = call[:-1].partition("(")
-        calls.append(f"{function}({', '.join(str(half.to_bits(float(x))) for x in arguments.split(','))})")
+        calls.append(f"{function}({', '.join(str(float16.to_bits(float(x))) for x in arguments.split(','))})")
     inverses = {26: 0x28ED, 52: 0x24EC, 60: 0x2445, 70: 0x2350, 104: 0x20ED}
     calls += [f"multiply(inverse_root(from_integer({n})), inverse_root(from_integer({n})))" for n in inverses]
     write_folder(tmp_path, render_firmware(VIBRATION))

@@ -10,7 +10,7 @@ import pytest
 
 from mlccompiler import Configuration, MlcError, decode, encode, get_device, load, load_configuration
 from mlccompiler.formats import dump, parse
-from mlccompiler.image import leftovers, replay
+from mlccompiler.image import replay, unmodelled_writes
 from mlccompiler.image.header import read_header
 from mlccompiler.image.memory import NODE_MEMORY
 
@@ -153,7 +153,7 @@ def test_program_files_hold_every_published_program(published):
 def test_only_merged_files_have_leftovers(published):
     for file in published:
         state = replay(get_device(file.configuration.device), file.configuration.operations)
-        lost = leftovers(file.configuration, decode(file.configuration))
+        lost = unmodelled_writes(file.configuration, decode(file.configuration))
         if state.embedded[0x05] & 0x01:  # the state machine is on
             assert lost, file.path
         elif file.row["identical_write_list"] == "yes":

@@ -12,7 +12,7 @@ from programs import VIBRATION, programs
 from mlccompiler import MlcError, Write, decode, encode
 from mlccompiler.formats import dump, parse
 from mlccompiler.formats.tree_text import read_tree_text, write_tree_text
-from mlccompiler.image import leftovers
+from mlccompiler.image import unmodelled_writes
 
 JUNK = [
     "",
@@ -45,7 +45,7 @@ def mutated(data, text):
 def use(source):
     program = source if hasattr(source, "trees") else decode(source)
     if program is not source and program.trees:
-        leftovers(source, program)
+        unmodelled_writes(source, program)
     assert parse(dump(program, ".toml"), ".toml") == program
 
 

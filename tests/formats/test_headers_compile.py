@@ -7,7 +7,7 @@ from programs import AWKWARD_NAMES, VIBRATION, ladder
 
 from mlccompiler import Write, encode, save
 from mlccompiler.formats.c_text import c_identifier
-from mlccompiler.retargeting import retarget
+from mlccompiler.program.retargeting import retarget
 
 AWKWARD = retarget(replace(VIBRATION, trees=(ladder(range(16), AWKWARD_NAMES),)), "lis2dux12").program
 UNLABELLED = replace(VIBRATION, trees=(ladder([0, 1]),))

@@ -7,11 +7,12 @@ from hypothesis import given, settings
 from programs import VIBRATION, ladder, programs
 from scipy import signal
 
-from mlccompiler import Leaf, MlcError, Recording, encode, get_device, half, load, simulate
+from mlccompiler import Leaf, MlcError, Recording, encode, get_device, load, simulate
 from mlccompiler.formats import dump, parse
-from mlccompiler.formats.filter_design import gain_at
-from mlccompiler.formats.quantities import Dimension
 from mlccompiler.program import Sensor
+from mlccompiler.program.filter_design import gain_at
+from mlccompiler.program.units import Dimension
+from mlccompiler.support import float16
 
 BASE = """
 device = "lsm6dsox"
@@ -56,7 +57,9 @@ def test_a_program_reads_back_exactly(program):
 def test_halves_read_back_through_their_unit(sensor, power):
     dimension, device = Dimension(sensor, power), get_device("lsm6dso32x")
     for bits in [*range(0, 0x7C00, 7), 0x7BFF, 0x7C00, 0x8000, 0x8001, 0xFBFF, 0xFC00]:
-        assert half.to_bits(dimension.read(dimension.show(half.from_bits(bits), device), device)) == bits
+        assert (
+            float16.to_bits(dimension.read(dimension.show(float16.from_bits(bits), device), device)) == bits
+        )
 
 
 def test_the_deepest_tree_reads_back():
@@ -104,7 +107,7 @@ def test_other_spellings_mean_the_same(replacements):
         ("steps > 3", 3, 4),
         ("z < 0", -(2**-24), 1),
         ("turn <= 1 (rad/s)^2", 1, 1),
-        ("turn <= 8100 dps^2", half.nearest((math.pi / 2) ** 2), 1),
+        ("turn <= 8100 dps^2", float16.nearest((math.pi / 2) ** 2), 1),
     ],
 )
 def test_comparisons_and_units(test, threshold, le):

@@ -8,7 +8,7 @@ from programs import AWKWARD_NAMES, VIBRATION, ladder, programs
 
 from mlccompiler import Configuration, MlcError, Wait, Write, decode, encode, load, load_configuration, save
 from mlccompiler.formats import dump, parse
-from mlccompiler.retargeting import retarget
+from mlccompiler.program.retargeting import retarget
 
 CONFIGURATION = encode(VIBRATION)
 WITH_WAIT = encode(retarget(VIBRATION, "lis2dux12").program)

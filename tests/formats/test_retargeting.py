@@ -9,7 +9,7 @@ from programs import VIBRATION, ladder, programs
 from mlccompiler import MlcError, all_devices, decode, encode, get_device, load
 from mlccompiler.image import replay
 from mlccompiler.program import Axis, Feature, FeatureKind, Sensor, SensorSettings, Signal
-from mlccompiler.retargeting import retarget
+from mlccompiler.program.retargeting import retarget
 from mlccompiler.simulator import smooth
 
 EXAMPLES = "st-mems-machine-learning-core/examples"

@@ -5,8 +5,8 @@ from hardware.benches import pose_program
 from hardware.emulation.rig import Rig
 from hardware.emulation.tools import AvrTools, tool
 
-from mlccompiler.board_files import get_board
 from mlccompiler.devices import get_device
+from mlccompiler.devices.boards import get_board
 from mlccompiler.formats import save
 from mlccompiler.hardware import raw_repl, serial_link
 from mlccompiler.hardware.bridge import render_sketch

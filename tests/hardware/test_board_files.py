@@ -5,8 +5,8 @@ from types import SimpleNamespace
 import pytest
 from serial.tools import list_ports
 
-from mlccompiler.board_files import all_boards, get_board
-from mlccompiler.errors import MlcError
+from mlccompiler.devices.boards import all_boards, get_board
+from mlccompiler.support.errors import MlcError
 
 OWN = """device = "LSM6DSOX"
 bus = "i2c"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import serial
 
-from mlccompiler.board_files import all_boards, get_board
+from mlccompiler.devices.boards import all_boards, get_board
 
 DOCS = Path(__file__).parents[2] / "docs"
 

@@ -8,13 +8,13 @@ from hypothesis import given, settings
 from programs import programs
 
 from mlccompiler.devices import get_device
-from mlccompiler.errors import CheckError
 from mlccompiler.formats import load_configuration
 from mlccompiler.hardware.connection import connect
 from mlccompiler.hardware.flashing import flash
 from mlccompiler.hardware.link import Read
 from mlccompiler.hardware.virtual import VirtualSensor
 from mlccompiler.image import Write, encode, replay
+from mlccompiler.support.errors import CheckError
 
 FAMILIES = ["LSM6DSOX", "ISM330DHCX", "LSM6DSV16X", "LIS2DUX12"]
 

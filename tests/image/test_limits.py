@@ -4,7 +4,8 @@ import pytest
 from programs import VIBRATION, ladder
 
 from mlccompiler import MlcError, all_devices, check, encode, get_device
-from mlccompiler.limits import inferred_constructs, usage
+from mlccompiler.image.evidence import inferred_constructs
+from mlccompiler.image.sizes import usage
 from mlccompiler.program import Axis, Feature, FeatureKind, Filter, FilterKind, Sensor, SensorSettings, Signal
 
 FEATURE, TREE = VIBRATION.features[0], VIBRATION.trees[0]

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from programs import VIBRATION, ladder, programs
 
 from mlccompiler import MlcError, all_devices, decode, encode, get_device
-from mlccompiler.image import leftovers, replay
+from mlccompiler.image import replay, unmodelled_writes
 from mlccompiler.program import Sensor
 
 
@@ -16,7 +16,7 @@ def test_decoding_undoes_encoding(program):
     decoded = decode(configuration)
     assert decoded == program
     assert encode(decoded) == configuration  # equality alone would miss names and the sign of zero
-    assert leftovers(configuration, decoded) == []
+    assert unmodelled_writes(configuration, decoded) == []
 
 
 @settings(max_examples=15)

@@ -8,7 +8,8 @@ from scipy.spatial.transform import Rotation
 from synthetic import RATE, levels, options, recording, shaking
 
 import mlccompiler as mlc
-from mlccompiler.limits import inferred_constructs, usage
+from mlccompiler.image.evidence import inferred_constructs
+from mlccompiler.image.sizes import usage
 
 
 def built(dataset, **changes):

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from mlccompiler.errors import MlcError
 from mlccompiler.logs import LogOptions, read_dataset, read_log
+from mlccompiler.support.errors import MlcError
 
 
 class Files:

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from mlccompiler.errors import MlcError
 from mlccompiler.logs import (
     LogOptions,
     at_rate,
@@ -18,6 +17,7 @@ from mlccompiler.logs import (
     read_logs,
 )
 from mlccompiler.program import Sensor
+from mlccompiler.support.errors import MlcError
 
 ACC, GYRO = Sensor.ACC, Sensor.GYRO
 OLD, NEW = "STMems_Machine_Learning_Core", "st-mems-machine-learning-core"

@@ -8,8 +8,8 @@ import sys
 
 import pytest
 
-from mlccompiler.errors import MlcError
 from mlccompiler.logs import read_labelled_logs, read_logs
+from mlccompiler.support.errors import MlcError
 
 
 def places(dataset):

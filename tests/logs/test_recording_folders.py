@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from mlccompiler.errors import MlcError
 from mlccompiler.logs import LogOptions, entries, read_hsdatalog, read_log
 from mlccompiler.program import Sensor
+from mlccompiler.support.errors import MlcError
 
 ACC, GYRO = Sensor.ACC, Sensor.GYRO
 G = 9.80665

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from mlccompiler.logs import Statement, format_log, read_log
+from mlccompiler.logs import LogMetadata, format_log, read_log
 from mlccompiler.program import Sensor
 
 ACC, GYRO = Sensor.ACC, Sensor.GYRO
@@ -257,7 +257,7 @@ def test_axes_turn_every_sensor_and_leave_the_fingerprint(files):
 
 def test_a_written_log_reads_back(files):
     samples = {ACC: np.float32(files.motion() * 0.061 * 16), GYRO: np.float32(files.motion(seed=1) * 8.75)}
-    statement = Statement("LSM6DSOX", 104, {ACC: 16, GYRO: 2000}, "low-power")
+    statement = LogMetadata("LSM6DSOX", 104, {ACC: 16, GYRO: 2000}, "low-power")
     for times in (None, np.arange(60) / 104):
         (recording,) = read_log(
             files.write("a.csv", format_log(samples, statement, times, {"out": [4] * 60}))

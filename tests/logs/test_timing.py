@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from mlccompiler.errors import MlcError
 from mlccompiler.logs import Dataset, Recording, at_rate, choose_rate
 from mlccompiler.program import Sensor
+from mlccompiler.support.errors import MlcError
 
 ACC, GYRO = Sensor.ACC, Sensor.GYRO
 RATES = (12.5, 26, 52, 104)

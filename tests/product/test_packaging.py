@@ -9,23 +9,14 @@ from pathlib import Path
 import mlccompiler
 
 ROOT = Path(__file__).parents[2]
-SOURCES = {
-    "mlccompiler": "mlccompiler",
-    "boards": "mlccompiler/boards",
-    "firmware_templates": "mlccompiler/firmware_templates",
-}
 
 
 def test_the_wheel_holds_every_file_and_works_outside_the_checkout(tmp_path, examples):
     source, site = tmp_path / "source", tmp_path / "site"
-    for name in SOURCES:
-        shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
-    expected = {
-        f"{place}/{path.relative_to(source / name).as_posix()}"
-        for name, place in SOURCES.items()
-        for path in (source / name).rglob("*")
-        if path.is_file()
-    }
+    shutil.copytree(
+        ROOT / "mlccompiler", source / "mlccompiler", ignore=shutil.ignore_patterns("__pycache__")
+    )
+    expected = {path.relative_to(source).as_posix() for path in source.rglob("*") if path.is_file()}
     for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, source)
     subprocess.run(

@@ -6,7 +6,7 @@ import pytest
 from synthetic import levels, options, recording, shaking, write_dataset
 
 import mlccompiler as mlc
-from mlccompiler.comparison.rich_features import rich_features
+from mlccompiler.report.comparison.rich_features import rich_features
 
 
 @pytest.mark.parametrize("events", [[], ["mild"]])

@@ -7,7 +7,7 @@ from report.pages import RATE, WINDOW, Page, on_x, one_test, spiked
 from synthetic import options, recording, shaking, write_log
 
 import mlccompiler as mlc
-from mlccompiler.formats.filter_design import design
+from mlccompiler.program.filter_design import design
 
 BAND = design("band_pass", [1, 4], 1, RATE, mlc.Sensor.ACC, "xyz")
 PEAK_TO_PEAK = one_test(on_x("peak_to_peak"), 1.5)

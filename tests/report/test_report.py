@@ -10,7 +10,7 @@ from report.pages import Page, on_x, one_test
 from synthetic import levels, options, recording, shaking, write_dataset
 
 import mlccompiler as mlc
-from mlccompiler.metrics import describe
+from mlccompiler.pipeline.metrics import describe
 from mlccompiler.program import preorder
 from mlccompiler.report.flow import Chain, flowchart
 from mlccompiler.report.terms import terms_of

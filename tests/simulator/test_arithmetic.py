@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mlccompiler as mlc
-from mlccompiler.kernels import kernel
 from mlccompiler.simulator import arithmetic, run
+from mlccompiler.support.kernels import kernel
 
 halves = st.floats(width=16, allow_nan=False, allow_infinity=False)
 KINDS = [kind for kind in mlc.FeatureKind if kind != mlc.FeatureKind.RECURSIVE]

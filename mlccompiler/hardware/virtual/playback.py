@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from ... import half
 from ...devices import Device
 from ...image.configuration import FEATURE_TAG
 from ...logs import Recording, at_rate
 from ...program import Program, Sensor, SensorSettings
+from ...support import float16
 from ..fifo import SLOT_MASK, TAG_SHIFT, TAGS, WORD, axis_order, from_counts
 
 
@@ -58,7 +58,7 @@ class Playback:
 
             require_simulable(program)
             for each in motion:
-                require_sensors(program, each.samples, each.name or "the log")
+                require_sensors(each.samples, program.sensors_read, each.name)
             step = round(self._rate / program.rate)
             inputs = to_inputs(program, {sensor: xyz[step - 1 :: step] for sensor, xyz in samples.items()})
             self._simulation, self._window = run(program, inputs), step * program.window
@@ -89,6 +89,6 @@ class Playback:
         if self._feature_ids and (index + 1) % self._window == 0:
             values = self._simulation.features[index // self._window]
             for number, identifier in self._feature_ids:
-                bits = np.uint16(half.to_bits(float(values[number]))).view(np.int16)
+                bits = np.uint16(float16.to_bits(float(values[number]))).view(np.int16)
                 words.append(WORD.pack(FEATURE_TAG << TAG_SHIFT | slot, bits, identifier, 0))
         return words

@@ -1,1 +1,0 @@
-"""Jinja templates for every generated C, Arduino and MicroPython file."""

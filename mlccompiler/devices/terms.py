@@ -1,0 +1,63 @@
+"""The sensors, axes and feature kinds that a part can have."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Sensor(StrEnum):
+    ACC = "acc"
+    GYRO = "gyro"
+    EXTERNAL = "ext"
+    HIGH_G = "high_g"
+
+
+class Axis(StrEnum):
+    X = "x"
+    Y = "y"
+    Z = "z"
+    V = "v"  # the norm
+    V2 = "v2"  # the squared norm
+
+
+XYZ = (Axis.X, Axis.Y, Axis.Z)
+
+
+class FeatureKind(StrEnum):
+    MEAN = "mean"
+    VARIANCE = "variance"
+    ENERGY = "energy"
+    PEAK_TO_PEAK = "peak_to_peak"
+    ZERO_CROSSINGS = "zero_crossings"
+    POSITIVE_ZERO_CROSSINGS = "positive_zero_crossings"
+    NEGATIVE_ZERO_CROSSINGS = "negative_zero_crossings"
+    PEAKS = "peaks"
+    POSITIVE_PEAKS = "positive_peaks"
+    NEGATIVE_PEAKS = "negative_peaks"
+    MINIMUM = "minimum"
+    MAXIMUM = "maximum"
+    RECURSIVE = "recursive"  # one record, three values
+
+    @property
+    def counts(self) -> bool:
+        """Whether it counts crossings or peaks, and so takes a threshold."""
+        return self.endswith(("zero_crossings", "peaks"))
+
+
+@dataclass(frozen=True)
+class SensorSettings:
+    """How one input runs. `range` is in g or dps, `rate` in Hz."""
+
+    rate: float
+    range: float
+    power: str = "high-performance"
+
+
+SENSOR_NAMES = {
+    Sensor.ACC: "accelerometer",
+    Sensor.GYRO: "gyroscope",
+    Sensor.EXTERNAL: "external sensor",
+    Sensor.HIGH_G: "high-g accelerometer",
+}
+
+
+RANGE_UNITS = {Sensor.ACC: "g", Sensor.GYRO: "dps", Sensor.HIGH_G: "g"}

@@ -1,0 +1,200 @@
+"""Recordings as another sensor, mounting or person would have given them."""
+
+import math
+from dataclasses import dataclass, field, replace
+from functools import cache
+
+import numpy as np
+from numpy import float32
+
+from ..program import Sensor
+from ..support.arrays import Float16s, Floats
+from ..support.kernels import inlined, kernel
+from ..tasks.task import Example
+
+ANY_ANGLE = 180.0
+_PHASES, _TAPS = 32, 8
+_NOISE_SAMPLES = 8191
+_GRAVITY_SECONDS = 0.7
+# Between units of one part, in mg and mdps.
+_OFFSET = {Sensor.ACC: 30.0, Sensor.GYRO: 1000.0}
+_NOISE = {Sensor.ACC: 1.5, Sensor.GYRO: 100.0}
+_CLOCK = 1.05
+# Ten or more steps of the last bit, so it also stands for either rounding of the input.
+_GAIN = 0.01
+
+_Sums = tuple[float32, float32, float32]
+
+
+@dataclass(frozen=True)
+class Variation:
+    """How far recordings may differ.
+
+    `unit` varies the sensor itself. `turn` is the least and most rotation, in degrees. Motion may be `pace`
+    times as fast or slow, `strength` times as strong or weak, and along each axis `stretch` times more so.
+    """
+
+    unit: bool = False
+    turn: tuple[float, float] = (0.0, 0.0)
+    pace: float = 1.0
+    strength: float = 1.0
+    stretch: float = 1.0
+
+    def tilted(self, degrees: float) -> "Variation":
+        return replace(self, turn=(self.turn[0], min(math.hypot(self.turn[1], degrees), ANY_ANGLE)))
+
+
+@dataclass(frozen=True)
+class Change:
+    """One draw of a variation.
+
+    `strength` and `offsets` have a row for the accelerometer and one for the gyroscope. `offsets` and `noise`
+    are in shares of the largest between units.
+    """
+
+    rotation: Floats = field(default_factory=lambda: np.eye(3))
+    clock: float = 1.0
+    pace: float = 1.0
+    strength: Floats = field(default_factory=lambda: np.ones((2, 3)))
+    gain: float = 1.0
+    offsets: Floats = field(default_factory=lambda: np.zeros((2, 3)))
+    noise: float = 0.0
+
+    @property
+    def speed(self) -> float:
+        """Samples of the recording for each that is played."""
+        return self.clock * self.pace
+
+
+UNCHANGED = Change()
+
+
+def _rotations(turn: tuple[float, float], count: int, flat: bool, random: np.random.Generator) -> Floats:
+    if not turn[1]:
+        return np.tile(np.eye(3), (count, 1, 1))
+    from scipy.spatial.transform import Rotation
+
+    if turn[1] >= ANY_ANGLE and not flat:
+        return np.asarray(Rotation.from_quat(random.normal(size=(count, 4))).as_matrix())
+    axes = random.normal(size=(count, 3)) * ([0, 0, 1] if flat else 1)
+    angles = turn[0] + (turn[1] - turn[0]) * np.sqrt(random.random((count, 1)))
+    vectors = axes / np.linalg.norm(axes, axis=1, keepdims=True) * angles
+    return np.asarray(Rotation.from_rotvec(vectors, degrees=True).as_matrix())
+
+
+def draw(variation: Variation, count: int, random: np.random.Generator, flat: bool = False) -> list[Change]:
+    """With `flat`, for an accelerometer of two axes, turns are about Z."""
+    if variation == Variation():
+        return [UNCHANGED] * count
+
+    def factors(largest: float, *shape: int) -> Floats:
+        # Through float32, so that the last bit of a processor's `power` cannot matter.
+        return (largest ** random.uniform(-1, 1, (count, *shape))).astype(float32).astype(np.float64)
+
+    unit = float(variation.unit)
+    draws = zip(
+        _rotations(variation.turn, count, flat, random),
+        factors(_CLOCK**unit),
+        factors(variation.pace),
+        factors(variation.strength, 1, 1) * factors(variation.stretch, 2, 3),
+        factors(1 + _GAIN * unit),
+        random.uniform(-unit, unit, (count, 2, 3)),
+        random.uniform(0, unit, count),
+        strict=True,
+    )
+    return [Change(*values) for values in draws]
+
+
+@cache
+def _interpolator() -> Float16s:
+    """A windowed sinc for each fraction of a sample. Fewer taps would dull vibration."""
+    places = np.arange(_TAPS) - (_TAPS // 2 - 1) - np.arange(_PHASES)[:, None] / _PHASES
+    taps = np.sinc(places) * np.sinc(places / (_TAPS / 2))
+    return np.asarray(taps / taps.sum(axis=1, keepdims=True), float32)
+
+
+@cache
+def _white_noise() -> Float16s:
+    return np.random.default_rng(0).standard_normal((_NOISE_SAMPLES, 3), float32)
+
+
+@inlined
+def _folded(distance: int, room: int) -> int:
+    """How far from an end a walk of `distance` stops, turning back within `room` samples."""
+    period = max(2 * room - 2, 1)
+    step = distance % period
+    return min(step, period - step)
+
+
+@inlined
+def _mirrored(index: int, length: int, head: int, tail: int) -> int:
+    if index < 0:
+        return _folded(-index, head)
+    return index if index < length else length - 1 - _folded(index - length + 1, tail)
+
+
+@inlined
+def _weighed(source: Float16s, index: int, weight: float32, x: float32, y: float32, z: float32) -> _Sums:
+    row = np.uint64(index)
+    return x + weight * source[row, 0], y + weight * source[row, 1], z + weight * source[row, 2]
+
+
+@kernel
+def _resample(
+    source: Float16s, head: int, tail: int, first: float, speed: float, taps: Float16s, out: Float16s
+) -> None:
+    for t in range(out.shape[0]):
+        place = int(np.floor((first + t * speed) * _PHASES + 0.5))
+        index, phase = place // _PHASES - (_TAPS // 2 - 1), place % _PHASES
+        x = y = z = float32(0)
+        if phase and 0 <= index <= source.shape[0] - _TAPS:  # the usual case, which unrolls
+            for tap in range(_TAPS):
+                x, y, z = _weighed(source, index + tap, taps[np.uint64(phase), tap], x, y, z)
+        else:
+            for tap in range(0 if phase else _TAPS // 2 - 1, _TAPS if phase else _TAPS // 2):
+                row = _mirrored(index + tap, source.shape[0], head, tail)
+                x, y, z = _weighed(source, row, taps[phase, tap], x, y, z)
+        out[t, 0], out[t, 1], out[t, 2] = x, y, z
+
+
+@kernel
+def _distort(
+    out: Float16s,
+    matrix: Float16s,
+    offset: Float16s,
+    boost: Float16s,
+    follow: float32,
+    noise: Float16s,
+    level: float32,
+) -> None:
+    """`boost` is added strength, of what is left when gravity, which `follow` tracks, is taken away."""
+    gx, gy, gz = out[0, 0], out[0, 1], out[0, 2]
+    row = int(level * 1e6) % _NOISE_SAMPLES
+    for t in range(out.shape[0]):
+        x, y, z = out[t, 0], out[t, 1], out[t, 2]
+        gx, gy, gz = gx + follow * (x - gx), gy + follow * (y - gy), gz + follow * (z - gz)
+        x, y, z = x + boost[0] * (x - gx), y + boost[1] * (y - gy), z + boost[2] * (z - gz)
+        row = row + 1 if row + 1 < _NOISE_SAMPLES else 0
+        for axis in range(3):
+            turned = matrix[axis, 0] * x + matrix[axis, 1] * y + matrix[axis, 2] * z
+            out[t, axis] = turned + offset[axis] + level * noise[row, axis]
+
+
+def render(example: Example, sensor: Sensor, first: float, change: Change, out: Float16s) -> None:
+    """Fill `out` from sample `first` on. Past its ends the recording is mirrored, but never its event."""
+    recording, event = example.recording, example.event
+    head, tail = (event.start, len(recording) - event.stop) if event else (len(recording),) * 2
+    samples = np.ascontiguousarray(recording.samples[sensor], float32)
+    _resample(samples, head, tail, float(first), float(change.speed), _interpolator(), out)
+    if change is UNCHANGED:
+        return
+    scale = change.gain * (change.pace * change.strength[1] if sensor == Sensor.GYRO else 1)
+    _distort(
+        out,
+        (change.rotation * scale).astype(float32),
+        (change.offsets[int(sensor == Sensor.GYRO)] * _OFFSET.get(sensor, 0)).astype(float32),
+        ((change.strength[0] - 1) * (sensor == Sensor.ACC)).astype(float32),
+        float32(1 / max(_GRAVITY_SECONDS * (recording.rate or 1), 1)),
+        _white_noise(),
+        float32(change.noise * _NOISE.get(sensor, 0)),
+    )

@@ -1,0 +1,1 @@
+"""Growing and pruning decision trees within the sensor's budget."""

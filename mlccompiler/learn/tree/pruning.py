@@ -1,0 +1,123 @@
+"""Cost-complexity pruning: for each price of a node, the subtree with the least error plus price."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+
+from ...program import Leaf, Node, preorder
+from ...simulator.decisions import reach_leaves
+from ...support.arrays import FeatureMatrix, Floats, Indices, Mask
+from .budget import Budget
+from .growing import LEAF, Grown
+
+_FINE_PRICES = np.r_[0.0, np.geomspace(1e-5, 1, 62).astype(np.float32), np.inf]
+
+
+@dataclass(frozen=True)
+class Pruned:
+    """A row per price and a column per node of `tree`: whether it still splits, and the class given there.
+
+    `errors` has the cost of the training rows at each price.
+    """
+
+    tree: Grown
+    splits: Mask
+    classes: Indices
+    errors: Floats
+
+    def tested(self, price: int) -> Indices:
+        return np.compress(self.splits[price], self.tree.tested)
+
+    def nodes(self, price: int) -> tuple[Node, ...]:
+        """As a program holds them, but testing candidates and giving class numbers."""
+        return _linked(self.tree, self.splits[price], self.classes[price])
+
+
+def _linked(tree: Grown, splits: Mask, results: Indices) -> tuple[Node, ...]:
+    def link(node: int) -> Leaf | int:
+        return node if splits[node] else Leaf(int(results[node]))
+
+    if not splits[0]:  # the sensor needs one test, even where it changes nothing
+        return (Node(max(tree.tested[0], 0), 0.0, link(0), link(0)),)
+    return preorder(
+        {
+            node: Node(tree.tested[node], tree.thresholds[node], link(tree.le[node]), link(tree.le[node] + 1))
+            for node in np.flatnonzero(splits).tolist()
+        }
+    )
+
+
+def leaves_of(tree: Grown, values: FeatureMatrix, rows: Indices) -> Indices:
+    """The leaf of the unpruned tree that each of these rows reaches."""
+    nodes = _linked(tree, np.array(tree.tested) != LEAF, np.arange(len(tree.tested)))
+    return descend(nodes, values, rows)
+
+
+def descend(nodes: Sequence[Node], values: FeatureMatrix, rows: Indices) -> Indices:
+    """The result for each of these rows, reading only the columns that the nodes test."""
+    columns = dict(zip(sorted({node.value for node in nodes}), count()))
+    narrowed = [Node(columns[node.value], node.threshold, node.le, node.gt) for node in nodes]
+    return reach_leaves(narrowed, values[np.ix_(rows, np.array(list(columns)))].astype(np.float32))
+
+
+def _errors(tree: Grown, costs: Floats) -> Floats:
+    """For each node as a leaf, and each class that it might give."""
+    return np.asarray((np.array(tree.counts)[:, :, None] * costs).sum(axis=1))
+
+
+def prune(
+    tree: Grown, costs: Floats, prices: Floats, within: Mask | None = None, keep_root: bool = True
+) -> Pruned:
+    """`costs[true, given]` is the error of one row. Only nodes `within` may split."""
+    errors = _errors(tree, costs)
+    classes = np.tile(errors.argmin(axis=1)[:, None], len(prices))
+    least = np.tile(errors.min(axis=1)[:, None], len(prices))
+    splits = np.zeros(least.shape, bool)
+    inner = [(node, le) for node, le in enumerate(tree.le) if le != LEAF]
+    for node, le in reversed(inner):
+        if within is None or within[node]:
+            split = least[le] + least[le + 1] + prices
+            splits[node] = (split < least[node] * (1 - 1e-9)) | (keep_root and node == 0)
+            least[node] = np.minimum(least[node], split)
+    for node, le in inner:
+        splits[le : le + 2] &= splits[node]
+        classes[le : le + 2] = np.where(splits[node], classes[le : le + 2], classes[node])
+    left = np.take_along_axis(errors, classes, axis=1)[np.array(tree.le) == LEAF].sum(axis=0)
+    return Pruned(tree, splits.T, classes.T, left)
+
+
+def _fitting(trees: Sequence[Grown], costs: Sequence[Floats], budget: Budget) -> list[Mask]:
+    """The nodes that stay at the lowest price at which all trees fit, and as many more as then still do."""
+    trials = [prune(tree, cost, _FINE_PRICES) for tree, cost in zip(trees, costs, strict=True)]
+
+    def fits(kept: Sequence[Mask]) -> bool:
+        return budget.holds(
+            np.concatenate([np.compress(k, t.tested) for k, t in zip(kept, trees, strict=True)])
+        )
+
+    step = bisect_left(
+        range(len(_FINE_PRICES) - 1), True, key=lambda at: fits([t.splits[at] for t in trials])
+    )
+    kept = [trial.splits[max(step - 1, 0)].copy() for trial in trials]
+    least = [_errors(tree, cost).min(axis=1) for tree, cost in zip(trees, costs, strict=True)]
+    # One step of price can take many nodes, so those of the last step go singly, the least useful first.
+    while not fits(kept):
+        *_, index, node = min(
+            (least[index][node] - least[index][tree.le[node] : tree.le[node] + 2].sum(), index, node)
+            for index, tree in enumerate(trees)
+            for node in np.flatnonzero(kept[index] & ~trials[index].splits[step]).tolist()
+            if not kept[index][tree.le[node] : tree.le[node] + 2].any()
+        )
+        kept[index][node] = False
+    return kept
+
+
+def prune_within(
+    trees: Sequence[Grown], costs: Sequence[Floats], prices: Floats, budget: Budget
+) -> list[Pruned]:
+    """`prune` for each tree, such that all fit the budget together."""
+    parts = zip(trees, costs, _fitting(trees, costs, budget), strict=True)
+    return [prune(tree, cost, prices, kept) for tree, cost, kept in parts]

@@ -1,0 +1,1 @@
+"""The path from a user's source and options to a build folder."""

@@ -1,0 +1,230 @@
+"""The model: all that a sensor does, frozen and independent of any file format.
+
+Thresholds and coefficients are halves, in the part's own units; constructors round them. Axes are the
+sensor's X, Y and Z, whatever order its slots have. `limits.check` says whether a part can run a program.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from typing import Literal
+
+from ..devices.terms import XYZ, Axis, FeatureKind, Sensor, SensorSettings
+from ..support import float16
+from ..support.errors import MlcError
+
+FilterInput = Literal["xyz", "v", "v2"]
+
+
+class FilterKind(StrEnum):
+    HIGH_PASS = "high_pass"
+    BAND_PASS = "band_pass"
+    IIR1 = "iir1"
+    IIR2 = "iir2"
+
+
+# The coefficients that each kind stores, in stored order, and the values that it fixes for the others.
+FREE_COEFFICIENTS: Mapping[FilterKind, tuple[str, ...]] = {
+    FilterKind.HIGH_PASS: (),
+    FilterKind.BAND_PASS: ("a2", "a3", "gain"),
+    FilterKind.IIR1: ("b1", "b2", "a2"),
+    FilterKind.IIR2: ("b1", "b2", "b3", "a2", "a3"),
+}
+_FIXED_COEFFICIENTS = {
+    FilterKind.HIGH_PASS: {"b1": 0.5, "b2": -0.5},
+    FilterKind.BAND_PASS: {"b1": 1.0, "b3": -1.0},
+}
+
+
+RECURSIVE_COEFFICIENTS = ("b1", "b2", "a2")
+_RECURSIVE_VALUES = ("mean", "variance", "rms")
+
+
+@dataclass(frozen=True)
+class Filter:
+    """H(z) = gain (b1 + b2/z + b3/z²) / (1 + a2/z + a3/z²), given by its kind's free coefficients."""
+
+    kind: FilterKind
+    sensor: Sensor
+    input: FilterInput
+    coefficients: tuple[float, ...] = ()
+    to_fifo: bool = False
+    name: str = field(default="", compare=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "coefficients", tuple(map(float16.nearest, self.coefficients)))
+
+    @property
+    def axes(self) -> tuple[Axis, ...]:
+        return XYZ if self.input == "xyz" else (Axis(self.input),)
+
+    @property
+    def transfer(self) -> dict[str, float]:
+        """All of b1, b2, b3, a2, a3 and gain, in that order."""
+        neutral = {"b1": 0.0, "b2": 0.0, "b3": 0.0, "a2": 0.0, "a3": 0.0, "gain": 1.0}
+        free = dict(zip(FREE_COEFFICIENTS[self.kind], self.coefficients, strict=True))
+        return neutral | _FIXED_COEFFICIENTS.get(self.kind, {}) | free
+
+
+@dataclass(frozen=True)
+class Signal:
+    """One axis or norm of a sensor, raw or through the program's filter of that index."""
+
+    sensor: Sensor
+    axis: Axis
+    filter: int | None = None
+
+    def __str__(self) -> str:
+        raw = f"{self.sensor}_{self.axis}"
+        return raw if self.filter is None else f"{raw}_filter{self.filter + 1}"
+
+
+@dataclass(frozen=True)
+class Feature:
+    """`absolute` applies to the result. `threshold` is for counts, `coefficients` for recursive features."""
+
+    kind: FeatureKind
+    signal: Signal
+    absolute: bool = False
+    threshold: float = 0.0
+    coefficients: tuple[float, ...] = ()
+    to_fifo: bool = False
+    name: str = field(default="", compare=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "threshold", float16.nearest(self.threshold))
+        object.__setattr__(self, "coefficients", tuple(map(float16.nearest, self.coefficients)))
+
+
+@dataclass(frozen=True)
+class Value:
+    """One number that trees can test: a column of the feature table."""
+
+    name: str
+    feature: Feature
+
+
+@dataclass(frozen=True)
+class Leaf:
+    result: int
+
+
+@dataclass(frozen=True)
+class Node:
+    """Asks `values[value] <= threshold`. A child is a leaf or the index of a node in the same tree."""
+
+    value: int
+    threshold: float
+    le: Leaf | int
+    gt: Leaf | int
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "threshold", float16.nearest(self.threshold))
+
+
+@dataclass(frozen=True)
+class Tree:
+    """A decision tree and its meta-classifier.
+
+    `nodes` is in pre-order, `le` side first, as `preorder` leaves it. `labels` pairs result codes with class
+    names. `end_counters` has one entry per subgroup of results; trailing zeros are dropped. `pins` lists the
+    interrupt pins (1, 2) that a change of output drives.
+    """
+
+    nodes: tuple[Node, ...]
+    labels: tuple[tuple[int, str], ...] = ()
+    end_counters: tuple[int, ...] = ()
+    pins: tuple[int, ...] = (1,)
+    name: str = field(default="", compare=False)
+
+    def __post_init__(self) -> None:
+        counters = list(self.end_counters)
+        while counters and counters[-1] == 0:
+            counters.pop()
+        object.__setattr__(self, "end_counters", tuple(counters))
+        object.__setattr__(self, "labels", tuple(sorted(self.labels)))
+        object.__setattr__(self, "nodes", tuple(self.nodes))
+        object.__setattr__(self, "pins", tuple(sorted(set(self.pins))))
+
+    @property
+    def results(self) -> tuple[int, ...]:
+        """The codes that its leaves give, in rising order."""
+        children = (child for node in self.nodes for child in (node.le, node.gt))
+        return tuple(sorted({child.result for child in children if isinstance(child, Leaf)}))
+
+    def label(self, code: int) -> str:
+        """The class name of a result code, or "" where it has none."""
+        return dict(self.labels).get(code, "")
+
+
+@dataclass(frozen=True)
+class Program:
+    """`rate` is the core's, in Hz, and `window` is in samples.
+
+    An input is on when it has settings. `external` is the sensitivity of an external sensor, in its unit
+    per count. `latched` holds interrupts until they are read.
+    """
+
+    device: str
+    rate: float
+    window: int
+    acc: SensorSettings
+    gyro: SensorSettings | None = None
+    high_g: SensorSettings | None = None
+    external: float | None = None
+    filters: tuple[Filter, ...] = ()
+    features: tuple[Feature, ...] = ()
+    trees: tuple[Tree, ...] = ()
+    latched: bool = False
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "device", self.device.upper())
+        for name in ("filters", "features", "trees"):
+            object.__setattr__(self, name, tuple(getattr(self, name)))
+        if self.external is not None:
+            object.__setattr__(self, "external", float16.nearest(self.external))
+
+    @property
+    def sensors(self) -> tuple[Sensor, ...]:
+        """The inputs that are on, in slot order."""
+        inputs = zip(Sensor, (self.acc, self.gyro, self.external, self.high_g), strict=True)
+        return tuple(sensor for sensor, settings in inputs if settings is not None)
+
+    @property
+    def sensors_read(self) -> tuple[Sensor, ...]:
+        """The inputs that a feature or filter reads: the ones that a log must hold."""
+        read = {feature.signal.sensor for feature in self.features} | {f.sensor for f in self.filters}
+        return tuple(sensor for sensor in Sensor if sensor in read)
+
+    def settings(self, sensor: Sensor) -> SensorSettings | None:
+        return {Sensor.ACC: self.acc, Sensor.GYRO: self.gyro, Sensor.HIGH_G: self.high_g}.get(sensor)
+
+    @property
+    def values(self) -> tuple[Value, ...]:
+        """What `Node.value` numbers. Unnamed features are named after their place and meaning."""
+        values: list[Value] = []
+        for feature in self.features:
+            meaning = f"{'abs_' if feature.absolute else ''}{feature.kind}_{feature.signal}"
+            name = feature.name or f"F{len(values) + 1}_{meaning}"
+            parts = _RECURSIVE_VALUES if feature.kind == FeatureKind.RECURSIVE else ()
+            values += [Value(f"{name}_{part}", feature) for part in parts] or [Value(name, feature)]
+        return tuple(values)
+
+
+def preorder(nodes: Sequence[Node] | Mapping[int, Node], root: int = 0) -> tuple[Node, ...]:
+    """The nodes that `root` reaches, renumbered in the order that the sensor stores them."""
+    places: dict[int, int] = {}
+    pending = [root]
+    while pending:
+        index = pending.pop()
+        if index in places:
+            raise MlcError(f"node {index} is reached twice, so the nodes do not form a tree")
+        if index not in (nodes if isinstance(nodes, Mapping) else range(len(nodes))):
+            raise MlcError(f"the tree links to node {index}, which does not exist")
+        places[index] = len(places)
+        pending += [child for child in (nodes[index].gt, nodes[index].le) if not isinstance(child, Leaf)]
+
+    def moved(child: Leaf | int) -> Leaf | int:
+        return child if isinstance(child, Leaf) else places[child]
+
+    return tuple(replace(nodes[i], le=moved(nodes[i].le), gt=moved(nodes[i].gt)) for i in places)

@@ -1,0 +1,1 @@
+"""Plumbing that every other package uses: errors, safe files, progress, kernels and schemas."""

@@ -1,0 +1,1 @@
+"""Labelled recordings, arranged as the question that each tree must answer."""
