@@ -5,16 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ..support.errors import MlcError
+from .c_text import COMMENT, LITERAL
 
-# Each alternative ends at the end of its line or of the file at the latest, so that scanning stays linear.
-_TOKEN = re.compile(
-    r"""
-      (?P<comment> //(?:\\\n|[^\n])* | /\*.*?(?:\*/|\Z) )
-    | (?P<directive> \#[ \t]*\w* (?:\\\n|[^\n/]|/(?![/*]))* )
-    | (?P<code> "(?:\\.|[^"\\\n])*"? | '(?:\\.|[^'\\\n])*'? | \w+ | \S )
-    """,
-    re.VERBOSE | re.DOTALL,
-)
+_DIRECTIVE = r"#[ \t]*\w*(?:\\\n|[^\n/]|/(?![/*]))*"
+_TOKEN = re.compile(rf"(?P<comment>{COMMENT})|(?P<directive>{_DIRECTIVE})|{LITERAL}|\w+|\S")
 _DECLARATION_TOKENS = 40
 
 # The tokens of one value, and the values between one pair of braces.

@@ -15,7 +15,15 @@ reinterpret_cast requires restrict return short signed sizeof static static_asse
 template this thread_local throw true try typedef typeid typename typeof union unix unsigned using virtual
 void volatile while xor xor_eq
 """
+# Each ends at the end of its line or of the file at the latest, so that scanning stays linear.
+COMMENT = r"//(?:\\\n|[^\n])*|/\*[\s\S]*?(?:\*/|\Z)"
+LITERAL = r"""\"(?:\\[\s\S]|[^"\\\n])*"?|'(?:\\[\s\S]|[^'\\\n])*'?"""
 _SIMPLE_ESCAPES = {b"a": b"\a", b"b": b"\b", b"f": b"\f", b"n": b"\n", b"r": b"\r", b"t": b"\t", b"v": b"\v"}
+
+
+def strip_comments(text: str) -> str:
+    """Replace each comment in C or C++ source with a space. String and character literals stay whole."""
+    return re.sub(f"({LITERAL})|{COMMENT}", lambda found: found[1] or " ", text)
 
 
 def c_identifier(text: str) -> str:

@@ -8,6 +8,7 @@ from programs import AWKWARD_NAMES, VIBRATION, ladder, programs
 
 from mlccompiler import Configuration, MlcError, Wait, Write, decode, encode, load, load_configuration, save
 from mlccompiler.formats import dump, parse
+from mlccompiler.formats.c_text import strip_comments
 from mlccompiler.program.retargeting import retarget
 
 CONFIGURATION = encode(VIBRATION)
@@ -145,6 +146,19 @@ def test_a_faulty_file_gets_its_cause(suffix, text, message):
     with pytest.raises(MlcError) as refused:
         parse(text.encode(), suffix, device="lsm6dsox")
     assert message in str(refused.value)
+
+
+@pytest.mark.parametrize(
+    ("source", "stripped"),
+    [
+        ("a/* b\nc */d // e\nf", "a d  \nf"),
+        (r'"/* \" // */" /* "a */', r'"/* \" // */"  '),
+        ("""'"' /* a */ '"'""" + "// it's", """'"'   '"' """),
+        ("a // goes \\\n on\nb /* never closed", "a  \nb  "),
+    ],
+)
+def test_stripping_comments_leaves_literals_whole(source, stripped):
+    assert strip_comments(source) == stripped
 
 
 def test_one_of_several_arrays_is_chosen_by_name(tmp_path):
