@@ -35,12 +35,17 @@ class FeatureKind(StrEnum):
     NEGATIVE_PEAKS = "negative_peaks"
     MINIMUM = "minimum"
     MAXIMUM = "maximum"
-    RECURSIVE = "recursive"  # one record, three values
+    RECURSIVE = "recursive"
 
     @property
     def counts(self) -> bool:
         """Whether it counts crossings or peaks, and so takes a threshold."""
         return self.endswith(("zero_crossings", "peaks"))
+
+    @property
+    def value_count(self) -> int:
+        """How many values a feature of this kind gives to the trees."""
+        return 3 if self == FeatureKind.RECURSIVE else 1
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,9 @@ def encode(program: Program, *, start: int | None = None) -> Configuration:
     device = get_device(program.device)
     slots = signal_slots(device, program.sensors, program.filters)
     records = b"".join(map(filter_record, program.filters)) + END_OF_FILTERS
-    records += b"".join(feature_record(feature, slots) for feature in program.features) + END_OF_FEATURES
+    records += (
+        b"".join(feature_record(f, slots.index(f.signal) + 1) for f in program.features) + END_OF_FEATURES
+    )
     start = device.layout.program_start if start is None else start
     at = Addresses.of(program, start, start + len(records))
     state, nodes = tree_blocks(device, program.trees)

@@ -4,10 +4,10 @@ import struct
 from dataclasses import dataclass
 
 from ..devices import Device
-from ..program import Program, Sensor
-from ..program.limits import SLOTS_PER_SENSOR
+from ..program import SLOTS_PER_SENSOR, Program, Sensor
 from .memory import SensorState, damaged
-from .nodes import state_size
+from .nodes import NODE_GAP, state_size
+from .records import WORD
 
 # Offsets from the header's address.
 EXTERNAL_WORD, _MODE, _WINDOW, _POINTERS = -2, 7, 8, 16
@@ -29,10 +29,9 @@ class Addresses:
     @classmethod
     def of(cls, program: Program, start: int, slots: int) -> "Addresses":
         """The regions of a program whose records lie from `start` up to `slots`."""
-        slot_count = SLOTS_PER_SENSOR * len(program.sensors) + sum(len(f.axes) for f in program.filters)
-        values = slots + 2 * slot_count
-        state = values + 2 * len(program.values)
-        return cls(start, slots, values, state, state + state_size(len(program.trees)) + 1)
+        values = slots + WORD * program.slot_count
+        state = values + WORD * len(program.values)
+        return cls(start, slots, values, state, state + state_size(len(program.trees)) + NODE_GAP)
 
 
 @dataclass(frozen=True)
@@ -48,7 +47,7 @@ def header_blocks(device: Device, header: Header) -> list[tuple[int, bytes]]:
     third = Sensor.EXTERNAL in sensors or Sensor.HIGH_G in sensors
     inputs = _GYRO_ON * (Sensor.GYRO in sensors) | _THIRD_ON * third
     front = _FRONT.pack(
-        at.slots, at.values, inputs, header.tree_count - 1, 2 * SLOTS_PER_SENSOR * len(sensors)
+        at.slots, at.values, inputs, header.tree_count - 1, WORD * SLOTS_PER_SENSOR * len(sensors)
     )
     pointers = (start + _POINTERS, _BACK.pack(at.records, at.state, at.nodes))
     if not device.layout.has_mode_byte:

@@ -7,6 +7,7 @@ from ..devices import Device
 from ..program import FeatureKind, Program
 from .configuration import FEATURE_TAG, FILTER_TAG, Configuration, Identifier, Output
 from .header import Addresses
+from .records import WORD
 
 
 def _default_tree_name(index: int) -> str:
@@ -15,7 +16,7 @@ def _default_tree_name(index: int) -> str:
 
 def _filter_addresses(program: Program, at: Addresses) -> list[int]:
     """Of each filter's first output. Their slots are the last ones."""
-    sizes = [2 * len(f.axes) for f in program.filters]
+    sizes = [WORD * len(f.axes) for f in program.filters]
     return [at.values - sum(sizes[index:]) for index in range(len(sizes))]
 
 
@@ -29,14 +30,14 @@ def outputs_of(program: Program, device: Device) -> list[Output]:
 
 def identifiers_of(program: Program, at: Addresses) -> list[Identifier]:
     filters = [
-        Identifier(FILTER_TAG, address + 2 * offset, f"{f.name or f'filter{index + 1}'}_{f.sensor}_{axis}")
+        Identifier(FILTER_TAG, address + WORD * offset, f"{f.name or f'filter{index + 1}'}_{f.sensor}_{axis}")
         for index, (f, address) in enumerate(
             zip(program.filters, _filter_addresses(program, at), strict=True)
         )
         for offset, axis in enumerate(f.axes)
     ]
     return filters + [
-        Identifier(FEATURE_TAG, at.values + 2 * i, v.name) for i, v in enumerate(program.values)
+        Identifier(FEATURE_TAG, at.values + WORD * i, v.name) for i, v in enumerate(program.values)
     ]
 
 
@@ -57,10 +58,10 @@ def with_names(program: Program, configuration: Configuration, device: Device, a
 
     features, index, unnamed = [], 0, program.values
     for feature in program.features:
-        label = labels.get(at.values + 2 * index, "")
+        label = labels.get(at.values + WORD * index, "")
         recursive = feature.kind == FeatureKind.RECURSIVE
         # A name made from the feature's place and meaning is not kept, so that it follows later edits.
         name = "" if label == unnamed[index].name else label.removesuffix("_mean") if recursive else label
         features.append(replace(feature, name=name))
-        index += 3 if recursive else 1
+        index += feature.kind.value_count
     return replace(program, trees=tuple(trees), filters=tuple(filters), features=tuple(features))

@@ -10,13 +10,17 @@ from ..program import Leaf, Node, Tree, preorder
 from ..support.errors import MlcError, notes
 from .memory import NODE_MEMORY, SensorState, damaged
 
-_SHORT, _LONG = struct.Struct("<eBB"), struct.Struct("<eI2x")
+SHORT_NODE, _LONG_NODE = struct.Struct("<eBB"), struct.Struct("<eI2x")
 _SHORT_MARK, _SHORT_LE_LEAF, _SHORT_GT_LEAF = 0x80, 0x40, 0x20
 _LONG_MARK, _LONG_LE_LEAF, _LONG_GT_LEAF = 1 << 27, 1 << 25, 1 << 24
+_SMOOTHING = struct.Struct("<4xI")  # eight running counters and eight end counters, a nibble each
+TREE_STATE_BYTES = 2 + _SMOOTHING.size  # a tree also has a byte that locates it and one for its result
+NODE_GAP = 1  # bytes between the state block and the nodes
 
 
 def state_size(tree_count: int) -> int:
-    return 10 * tree_count + 1
+    """Return the size of the state block in bytes."""
+    return TREE_STATE_BYTES * tree_count + 1
 
 
 def _short_node(node: Node) -> bytes:
@@ -27,13 +31,13 @@ def _short_node(node: Node) -> bytes:
     link = (
         gt.result << 4 | low if isinstance(gt, Leaf) else gt % 16 << 4 | low if isinstance(le, Leaf) else gt
     )
-    return _SHORT.pack(node.threshold, link, flags | node.value)
+    return SHORT_NODE.pack(node.threshold, link, flags | node.value)
 
 
 def _long_node(node: Node, root: int) -> bytes:
     le, gt = (child.result if isinstance(child, Leaf) else root + child for child in (node.le, node.gt))
     leaves = _LONG_LE_LEAF * isinstance(node.le, Leaf) | _LONG_GT_LEAF * isinstance(node.gt, Leaf)
-    return _LONG.pack(node.threshold, _LONG_MARK | leaves | node.value << 18 | le << 9 | gt)
+    return _LONG_NODE.pack(node.threshold, _LONG_MARK | leaves | node.value << 18 | le << 9 | gt)
 
 
 def tree_blocks(device: Device, trees: Sequence[Tree]) -> tuple[bytes, bytes]:
@@ -41,21 +45,21 @@ def tree_blocks(device: Device, trees: Sequence[Tree]) -> tuple[bytes, bytes]:
     if device.layout.separate_nodes:
         nodes, locators = b"", []
         for tree in trees:
-            nodes += bytes(len(nodes) % (2 * _LONG.size))  # each tree starts on an even index
-            root = len(nodes) // _LONG.size
+            nodes += bytes(len(nodes) % (2 * _LONG_NODE.size))  # each tree starts on an even index
+            root = len(nodes) // _LONG_NODE.size
             locators.append(root // 2)
             nodes += b"".join(_long_node(node, root) for node in tree.nodes)
     else:
         nodes = b"".join(_short_node(node) for tree in trees for node in tree.nodes)
         locators = [0, *(len(tree.nodes) for tree in trees[:-1])]
     counters = (sum(end << 4 * group for group, end in enumerate(tree.end_counters)) for tree in trees)
-    smoothing = b"".join(struct.pack("<4xI", nibbles) for nibbles in counters)
+    smoothing = b"".join(map(_SMOOTHING.pack, counters))
     return bytes([0, *locators]) + bytes(len(trees)) + smoothing, nodes
 
 
 def _read_short(state: SensorState, root: int, index: int, relative: bool = False) -> Node:
-    threshold, link, flags = _SHORT.unpack(
-        state.read(root + index * _SHORT.size, _SHORT.size, f"node {index}")
+    threshold, link, flags = SHORT_NODE.unpack(
+        state.read(root + index * SHORT_NODE.size, SHORT_NODE.size, f"node {index}")
     )
     if not flags & _SHORT_MARK:
         raise damaged(f"node {index} has the unknown flags {flags:02X}")
@@ -65,7 +69,9 @@ def _read_short(state: SensorState, root: int, index: int, relative: bool = Fals
 
 
 def _read_long(state: SensorState, index: int) -> Node:
-    threshold, field = _LONG.unpack(state.read(NODE_MEMORY + index * _LONG.size, _LONG.size, f"node {index}"))
+    threshold, field = _LONG_NODE.unpack(
+        state.read(NODE_MEMORY + index * _LONG_NODE.size, _LONG_NODE.size, f"node {index}")
+    )
     if field >> 26 != _LONG_MARK >> 26:
         raise damaged(f"node {index} has the unknown flags {field >> 24:02X}")
     le, gt = field >> 9 & 511, field & 511
@@ -115,12 +121,12 @@ def read_trees(device: Device, state: SensorState, count: int, state_at: int, no
     locators = block[1 : 1 + count]
     roots = [2 * locator for locator in locators] if device.layout.separate_nodes else accumulate(locators)
     trees: list[Tree] = []
-    for root, (nibbles,) in zip(roots, struct.iter_unpack("<4xI", block[1 + 2 * count :]), strict=True):
+    for root, (nibbles,) in zip(roots, _SMOOTHING.iter_unpack(block[1 + 2 * count :]), strict=True):
         try:
             if device.layout.separate_nodes:
                 nodes = preorder(_reached(partial(_read_long, state), root), root)
             else:
-                nodes = _read_short_tree(state, nodes_at + root * _SHORT.size)
+                nodes = _read_short_tree(state, nodes_at + root * SHORT_NODE.size)
         except MlcError as error:
             raise MlcError(f"tree {len(trees) + 1}: {error.cause}", error.cure) from None
         trees.append(Tree(nodes, end_counters=tuple(nibbles >> 4 * group & 15 for group in range(8))))

@@ -1,37 +1,35 @@
-"""The bytes that each part of a program takes in the sensor's memory."""
+"""The bytes that each part of a program takes in the sensor's memory, measured on the encoder's records."""
 
 from collections.abc import Sized
 
 from ..devices import Device, get_device
-from ..program import FREE_COEFFICIENTS, Feature, FeatureKind, Filter, FilterKind, Program
+from ..program import Feature, Filter, Program
 from ..program.limits import SLOTS_PER_SENSOR, Usage, hard_limits
+from .nodes import NODE_GAP, SHORT_NODE, TREE_STATE_BYTES, state_size
+from .records import END_OF_FEATURES, END_OF_FILTERS, WORD, feature_record, filter_record
 
-
-def filter_state_words(filter: Filter) -> int:
-    return len(filter.axes) * (2 if filter.kind in (FilterKind.BAND_PASS, FilterKind.IIR2) else 1)
+__all__ = ["TREE_STATE_BYTES", "feature_bytes", "filter_bytes", "memory_budget", "node_bytes", "usage"]
 
 
 def filter_bytes(filter: Filter) -> int:
-    """Its record and its slots."""
-    return 2 * (1 + filter_state_words(filter) + len(FREE_COEFFICIENTS[filter.kind]) + len(filter.axes))
+    """Return the size of a filter's record and output slots."""
+    return len(filter_record(filter)) + WORD * len(filter.axes)
 
 
 def feature_bytes(feature: Feature) -> int:
-    """Its record and its values."""
-    if feature.kind == FeatureKind.RECURSIVE:
-        return 12 + 6
-    return (12 if feature.kind.counts else 4 if feature.kind in ("mean", "energy") else 6) + 2
+    """Return the size of a feature's record and values."""
+    return len(feature_record(feature, slot=1)) + WORD * feature.kind.value_count
 
 
 def node_bytes(device: Device) -> int:
-    """0 where nodes have their own memory."""
-    return 0 if device.layout.separate_nodes else device.layout.node_size
+    """Return what a node takes of the program's memory: 0 where nodes have a memory of their own."""
+    return 0 if device.layout.separate_nodes else SHORT_NODE.size
 
 
 def memory_budget(device: Device, sensors: Sized, trees: int) -> int:
-    """The bytes left for filters, features and nodes within the addresses that ST's own files write."""
-    end_marks, pad = 4, 0 if device.layout.separate_nodes else 1
-    overhead = end_marks + 2 * SLOTS_PER_SENSOR * len(sensors) + 10 * trees + 1 + pad
+    """Return the bytes left for filters, features and nodes within the addresses that ST's files write."""
+    overhead = len(END_OF_FILTERS + END_OF_FEATURES) + WORD * SLOTS_PER_SENSOR * len(sensors)
+    overhead += state_size(trees) + (0 if device.layout.separate_nodes else NODE_GAP)
     return _memory_size(device) - overhead
 
 
@@ -40,9 +38,9 @@ def _memory_size(device: Device) -> int:
 
 
 def usage(program: Program) -> tuple[Usage, ...]:
-    """The use of the hard limits and, last, of memory in bytes. More memory is untried, not impossible."""
-    device, limits = get_device(program.device), hard_limits(program)
+    """Return the use of each hard limit and, last, of memory in bytes, which is a soft limit."""
+    device = get_device(program.device)
     records = sum(map(filter_bytes, program.filters)) + sum(map(feature_bytes, program.features))
-    nodes = limits[1].used * node_bytes(device)
+    nodes = sum(len(tree.nodes) for tree in program.trees) * node_bytes(device)
     free = memory_budget(device, program.sensors, len(program.trees)) - records - nodes
-    return (*limits, Usage("memory", _memory_size(device) - free, _memory_size(device)))
+    return (*hard_limits(program), Usage("memory", _memory_size(device) - free, _memory_size(device)))

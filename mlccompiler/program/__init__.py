@@ -4,6 +4,7 @@ from ..devices.terms import XYZ, Axis, FeatureKind, Sensor, SensorSettings
 from .model import (
     FREE_COEFFICIENTS,
     RECURSIVE_COEFFICIENTS,
+    SLOTS_PER_SENSOR,
     Feature,
     Filter,
     FilterInput,

@@ -9,6 +9,7 @@ from ..support.errors import MlcError
 from . import (
     FREE_COEFFICIENTS,
     RECURSIVE_COEFFICIENTS,
+    SLOTS_PER_SENSOR,
     Axis,
     Feature,
     FeatureKind,
@@ -19,13 +20,11 @@ from . import (
     preorder,
 )
 
-SLOTS_PER_SENSOR = 5
-
 _CURES = {
     "trees": "use fewer trees",
     "nodes": "prune the tree, or build with a lower --max-nodes",
     "features": "drop some features",
-    "slots": "drop a filter: each sensor takes 5 slots, a filter on three axes 3 and a filter on a norm 1",
+    "slots": f"drop a filter: a sensor takes {SLOTS_PER_SENSOR} slots, a filter on three axes 3, on a norm 1",
 }
 
 
@@ -42,12 +41,11 @@ def hard_limits(program: Program) -> tuple[Usage, ...]:
     nodes = sum(len(tree.nodes) for tree in program.trees)
     if device.layout.separate_nodes:  # each tree starts on an even index
         nodes += sum(len(tree.nodes) % 2 for tree in program.trees[:-1])
-    slots = SLOTS_PER_SENSOR * len(program.sensors) + sum(len(f.axes) for f in program.filters)
     return (
         Usage("trees", len(program.trees), device.max_trees),
         Usage("nodes", nodes, device.max_nodes),
         Usage("features", len(program.values), device.max_features),
-        Usage("slots", slots, device.max_slots),
+        Usage("slots", program.slot_count, device.max_slots),
     )
 
 

@@ -14,6 +14,7 @@ from ..support import float16
 from ..support.errors import MlcError
 
 FilterInput = Literal["xyz", "v", "v2"]
+SLOTS_PER_SENSOR = len(Axis)
 
 
 class FilterKind(StrEnum):
@@ -195,6 +196,11 @@ class Program:
         """The inputs that a feature or filter reads: the ones that a log must hold."""
         read = {feature.signal.sensor for feature in self.features} | {f.sensor for f in self.filters}
         return tuple(sensor for sensor in Sensor if sensor in read)
+
+    @property
+    def slot_count(self) -> int:
+        """How many signals the core keeps: each input's axes and norms, and each filter's outputs."""
+        return SLOTS_PER_SENSOR * len(self.sensors) + sum(len(f.axes) for f in self.filters)
 
     def settings(self, sensor: Sensor) -> SensorSettings | None:
         return {Sensor.ACC: self.acc, Sensor.GYRO: self.gyro, Sensor.HIGH_G: self.high_g}.get(sensor)
