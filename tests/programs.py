@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 
 from mlccompiler.devices import all_devices, get_device
 from mlccompiler.program import (
-    FREE_COEFFICIENTS,
     Axis,
     Feature,
     FeatureKind,
@@ -121,7 +120,7 @@ def programs(draw, devices=None, simulable=False, max_nodes=12, numbers=any_half
     filters = []
     for kind in draw(st.lists(st.sampled_from(FilterKind), max_size=4)):
         source = draw(st.sampled_from(sensors)), draw(st.sampled_from(["xyz", "v", "v2"]))
-        filters.append(Filter(kind, *source, [draw(numbers) for _ in FREE_COEFFICIENTS[kind]], draw(to_fifo)))
+        filters.append(Filter(kind, *source, [draw(numbers) for _ in kind.coefficients], draw(to_fifo)))
 
     def readable(signal):
         if signal.sensor != Sensor.ACC or signal.axis in (Axis.V, Axis.V2):
@@ -139,14 +138,14 @@ def programs(draw, devices=None, simulable=False, max_nodes=12, numbers=any_half
             draw(st.sampled_from([signal for signal in signals if readable(signal)])),
             draw(st.booleans()),
             draw(numbers) if kind.counts else 0.0,
-            [draw(numbers) for _ in range(3 * (kind == FeatureKind.RECURSIVE))],
+            [draw(numbers) for _ in kind.coefficients],
             draw(to_fifo),
             draw(st.just("") | names),
         )
         for kind in draw(st.lists(st.sampled_from(kinds), min_size=1, max_size=8))
     ]
 
-    value_count = sum(3 if feature.kind == FeatureKind.RECURSIVE else 1 for feature in features)
+    value_count = sum(len(feature.kind.value_suffixes) for feature in features)
     tree_count = draw(st.integers(1, device.max_trees))
     most_nodes = min(max_nodes, device.max_nodes // tree_count - 1)
     return Program(

@@ -88,7 +88,6 @@ def print_settings(program: "Program") -> None:
 
 def _print_signals(program: "Program") -> None:
     from ..devices import get_device
-    from ..program import FREE_COEFFICIENTS, RECURSIVE_COEFFICIENTS
     from ..program.units import Dimension, shortest, value_dimensions
 
     def details(names: tuple[str, ...], numbers: tuple[float, ...], to_fifo: bool) -> list[str]:
@@ -101,7 +100,7 @@ def _print_signals(program: "Program") -> None:
             name,
             f.kind,
             f"{f.sensor}_{f.input}",
-            ", ".join(details(FREE_COEFFICIENTS[f.kind], f.coefficients, f.to_fifo)),
+            ", ".join(details(f.kind.coefficients, f.coefficients, f.to_fifo)),
         )
         for name, f in zip(filter_names, program.filters, strict=True)
     ]
@@ -115,7 +114,7 @@ def _print_signals(program: "Program") -> None:
             more.append(
                 f"threshold {Dimension.of(signal).show(feature.threshold, get_device(program.device))}"
             )
-        more += details(RECURSIVE_COEFFICIENTS, feature.coefficients, feature.to_fifo)
+        more += details(feature.kind.coefficients, feature.coefficients, feature.to_fifo)
         features.append((value.name, feature.kind, source, dimension.unit, ", ".join(more)))
     if filters:
         say()

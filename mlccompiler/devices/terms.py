@@ -43,9 +43,14 @@ class FeatureKind(StrEnum):
         return self.endswith(("zero_crossings", "peaks"))
 
     @property
-    def value_count(self) -> int:
-        """How many values a feature of this kind gives to the trees."""
-        return 3 if self == FeatureKind.RECURSIVE else 1
+    def coefficients(self) -> tuple[str, ...]:
+        """The names of the coefficients that a feature of this kind stores, in stored order."""
+        return ("b1", "b2", "a2") if self == FeatureKind.RECURSIVE else ()
+
+    @property
+    def value_suffixes(self) -> tuple[str, ...]:
+        """What each value that a feature of this kind gives adds to the feature's name."""
+        return ("_mean", "_variance", "_rms") if self == FeatureKind.RECURSIVE else ("",)
 
 
 @dataclass(frozen=True)

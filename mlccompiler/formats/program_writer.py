@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from ..devices import RANGE_UNITS, get_device
-from ..program import FREE_COEFFICIENTS, RECURSIVE_COEFFICIENTS, Feature, Filter, Program, Tree
+from ..program import Feature, Filter, Program, Tree
 from ..program.units import Dimension, shortest
 from .rules import quoted, write_rules
 
@@ -40,9 +40,7 @@ def with_unique_names(program: Program) -> Program:
     ]
     taken, features, values = set(), [], list(program.values)
     for feature in program.features:
-        endings = [
-            value.name[1:] for value in replace(program, features=(replace(feature, name="_"),)).values
-        ]
+        endings = feature.kind.value_suffixes
         name = values[0].name.removesuffix(endings[0])
         del values[: len(endings)]
         features.append(replace(feature, name=_free_name(name, {"", *endings}, taken)))
@@ -68,7 +66,7 @@ def _settings(program: Program) -> Iterator[str]:
 
 def _filter(filter: Filter) -> str:
     fields = {"kind": f'"{filter.kind}"', "input": f'"{filter.sensor}_{filter.input}"'}
-    fields |= zip(FREE_COEFFICIENTS[filter.kind], map(shortest, filter.coefficients), strict=True)
+    fields |= zip(filter.kind.coefficients, map(shortest, filter.coefficients), strict=True)
     return _inline(filter.name, fields | _flags(fifo=filter.to_fifo))
 
 
@@ -79,7 +77,7 @@ def _feature(feature: Feature, program: Program) -> str:
         fields["filter"] = quoted(program.filters[signal.filter].name)
     if feature.kind.counts:
         fields["threshold"] = f'"{Dimension.of(signal).show(feature.threshold, get_device(program.device))}"'
-    fields |= zip(RECURSIVE_COEFFICIENTS, map(shortest, feature.coefficients), strict=False)
+    fields |= zip(feature.kind.coefficients, map(shortest, feature.coefficients), strict=True)
     return _inline(feature.name, fields | _flags(absolute=feature.absolute, fifo=feature.to_fifo))
 
 

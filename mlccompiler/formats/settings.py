@@ -11,8 +11,6 @@ from typing import cast
 
 from ..devices import RANGE_UNITS, Device, get_device
 from ..program import (
-    FREE_COEFFICIENTS,
-    RECURSIVE_COEFFICIENTS,
     Axis,
     Feature,
     FeatureKind,
@@ -131,7 +129,7 @@ def _filter(entry: Json) -> Filter:
     if kind is None:
         raise entry.at("filter_type").expected(f"one of {', '.join(_FILTER_KINDS)}")
     sensor, input = _source(entry.at("input"), ("xyz", "v", "v2"))
-    coefficients = tuple(entry.at(name).number() for name in FREE_COEFFICIENTS[kind])
+    coefficients = tuple(entry.at(name).number() for name in kind.coefficients)
     fifo, name = entry.at("fifo", False).flag(), entry.at("filter_id").text()
     return Filter(kind, sensor, cast(FilterInput, input), coefficients, fifo, name)
 
@@ -153,9 +151,7 @@ def _feature(entry: Json, filters: list[Filter]) -> Feature:
         signal,
         absolute=not entry.at("signed", True).flag() or name.text().upper().startswith("ABS_"),
         threshold=entry.at("threshold", 0).number() if kind.counts else 0.0,
-        coefficients=tuple(
-            entry.at(c).number() for c in RECURSIVE_COEFFICIENTS if kind == FeatureKind.RECURSIVE
-        ),
+        coefficients=tuple(entry.at(c).number() for c in kind.coefficients),
         to_fifo=entry.at("fifo", False).flag(),
     )
 

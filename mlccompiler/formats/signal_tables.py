@@ -7,18 +7,7 @@ from typing import Annotated, Literal, cast
 from pydantic import BeforeValidator
 
 from ..devices import Device
-from ..program import (
-    FREE_COEFFICIENTS,
-    RECURSIVE_COEFFICIENTS,
-    Axis,
-    Feature,
-    FeatureKind,
-    Filter,
-    FilterInput,
-    FilterKind,
-    Sensor,
-    Signal,
-)
+from ..program import Axis, Feature, FeatureKind, Filter, FilterInput, FilterKind, Sensor, Signal
 from ..program.filter_design import design, is_stable
 from ..program.units import Dimension
 from ..support.errors import MlcError, located, notes
@@ -81,7 +70,7 @@ def _filter(name: str, table: FilterTable, rate: float) -> Filter:
     else:
         kind = FilterKind(table.kind)
         taker = f"{kind} without a cutoff" if kind.endswith("pass") else kind
-        filter = Filter(kind, sensor, input, table.coefficients(FREE_COEFFICIENTS[kind], taker))
+        filter = Filter(kind, sensor, input, table.coefficients(kind.coefficients, taker))
         if not is_stable(filter):
             notes.info(
                 f"the filter {name} is unstable: its denominator is 1 + a2/z + a3/z², so check the signs"
@@ -105,8 +94,7 @@ def _feature(name: str, table: FeatureTable, filters: Sequence[Filter], device: 
     if table.threshold is not None and not table.kind.counts:
         raise MlcError("only zero crossings and peaks take a threshold")
     threshold = Dimension.of(signal).read(table.threshold or "0", device)
-    names = RECURSIVE_COEFFICIENTS if table.kind == FeatureKind.RECURSIVE else ()
-    coefficients = table.coefficients(names, table.kind)
+    coefficients = table.coefficients(table.kind.coefficients, table.kind)
     return Feature(table.kind, signal, table.absolute, threshold, coefficients, table.fifo, name)
 
 

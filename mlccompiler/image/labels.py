@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from ..devices import Device
-from ..program import FeatureKind, Program
+from ..program import Program
 from .configuration import FEATURE_TAG, FILTER_TAG, Configuration, Identifier, Output
 from .header import Addresses
 from .records import WORD
@@ -58,10 +58,9 @@ def with_names(program: Program, configuration: Configuration, device: Device, a
 
     features, index, unnamed = [], 0, program.values
     for feature in program.features:
-        label = labels.get(at.values + WORD * index, "")
-        recursive = feature.kind == FeatureKind.RECURSIVE
+        label, suffixes = labels.get(at.values + WORD * index, ""), feature.kind.value_suffixes
         # A name made from the feature's place and meaning is not kept, so that it follows later edits.
-        name = "" if label == unnamed[index].name else label.removesuffix("_mean") if recursive else label
+        name = "" if label == unnamed[index].name else label.removesuffix(suffixes[0])
         features.append(replace(feature, name=name))
-        index += feature.kind.value_count
+        index += len(suffixes)
     return replace(program, trees=tuple(trees), filters=tuple(filters), features=tuple(features))

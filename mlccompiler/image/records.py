@@ -4,19 +4,7 @@ import struct
 from collections.abc import Sequence
 
 from ..devices import Device
-from ..program import (
-    FREE_COEFFICIENTS,
-    RECURSIVE_COEFFICIENTS,
-    XYZ,
-    Axis,
-    Feature,
-    FeatureKind,
-    Filter,
-    FilterInput,
-    FilterKind,
-    Sensor,
-    Signal,
-)
+from ..program import XYZ, Axis, Feature, FeatureKind, Filter, FilterInput, FilterKind, Sensor, Signal
 from .memory import SensorState, damaged
 
 WORD = 2  # bytes of a float16, and so of a slot, a feature's value or a coefficient
@@ -99,7 +87,7 @@ def read_filters(state: SensorState, address: int, sensors: Sequence[Sensor]) ->
             raise damaged(f"{what}, at address {address:03X}, has the unknown code {head.hex(' ').upper()}")
         form = (_FILTER_KINDS[code >> 2 & 3], by_code[code >> 4], _FILTER_INPUTS[code & 3])
         address += WORD + len(_filter_state(Filter(*form)))
-        coefficients = state.read(address, WORD * len(FREE_COEFFICIENTS[form[0]]), what)
+        coefficients = state.read(address, WORD * len(form[0].coefficients), what)
         address += len(coefficients)
         filters.append(Filter(*form, _unpack(coefficients), to_fifo=bool(head[0] & _FILTER_TO_FIFO)))
     return filters, address + WORD
@@ -120,9 +108,7 @@ def read_features(state: SensorState, address: int, slots: Sequence[Signal]) -> 
             raise damaged(f"{what} reads slot {slot}, and the program has slots 1 to {len(slots)}")
         threshold = _unpack(state.read(address + WORD, WORD, what))[0] if kind.counts else 0.0
         address += WORD + WORD * kind.counts + len(_FEATURES[kind][1])
-        coefficients = state.read(
-            address, WORD * len(RECURSIVE_COEFFICIENTS) * (kind == FeatureKind.RECURSIVE), what
-        )
+        coefficients = state.read(address, WORD * len(kind.coefficients), what)
         address += len(coefficients)
         absolute, to_fifo = bool(argument & _ABSOLUTE), bool(argument & _FEATURE_TO_FIFO)
         features.append(Feature(kind, slots[slot - 1], absolute, threshold, _unpack(coefficients), to_fifo))

@@ -18,7 +18,7 @@ def filter_bytes(filter: Filter) -> int:
 
 def feature_bytes(feature: Feature) -> int:
     """Return the size of a feature's record and values."""
-    return len(feature_record(feature, slot=1)) + WORD * feature.kind.value_count
+    return len(feature_record(feature, slot=1)) + WORD * len(feature.kind.value_suffixes)
 
 
 def node_bytes(device: Device) -> int:

@@ -2,8 +2,6 @@
 
 from ..devices.terms import XYZ, Axis, FeatureKind, Sensor, SensorSettings
 from .model import (
-    FREE_COEFFICIENTS,
-    RECURSIVE_COEFFICIENTS,
     SLOTS_PER_SENSOR,
     Feature,
     Filter,

@@ -6,19 +6,7 @@ from dataclasses import dataclass
 
 from ..devices import SENSOR_NAMES, Device, get_device, listed
 from ..support.errors import MlcError
-from . import (
-    FREE_COEFFICIENTS,
-    RECURSIVE_COEFFICIENTS,
-    SLOTS_PER_SENSOR,
-    Axis,
-    Feature,
-    FeatureKind,
-    Filter,
-    Program,
-    Sensor,
-    Tree,
-    preorder,
-)
+from . import SLOTS_PER_SENSOR, Axis, Feature, Filter, Program, Sensor, Tree, preorder
 
 _CURES = {
     "trees": "use fewer trees",
@@ -59,7 +47,7 @@ def check(program: Program) -> None:
     ]
     faults += _input_faults(program, device)
     for number, filter in enumerate(program.filters, start=1):
-        faults += (f"filter {filter.name or number} {x}" for x in _filter_faults(filter, program, device))
+        faults += (f"filter {filter.name or number} {x}" for x in _record_faults(filter, program, device))
     for number, feature in enumerate(program.features, start=1):
         faults += (f"feature {feature.name or number} {x}" for x in _feature_faults(feature, program, device))
     for number, tree in enumerate(program.trees, start=1):
@@ -88,9 +76,9 @@ def _input_faults(program: Program, device: Device) -> Iterator[str]:
         yield "the external sensor's sensitivity is not a finite half"
 
 
-def _record_faults(
-    record: Filter | Feature, sensor: Sensor, coefficients: tuple[str, ...], program: Program, device: Device
-) -> Iterator[str]:
+def _record_faults(record: Filter | Feature, program: Program, device: Device) -> Iterator[str]:
+    sensor = record.sensor if isinstance(record, Filter) else record.signal.sensor
+    coefficients = record.kind.coefficients
     if sensor not in program.sensors:
         yield f"reads the {SENSOR_NAMES[sensor]}, which is off: give that sensor its settings"
     if len(record.coefficients) != len(coefficients):
@@ -101,14 +89,9 @@ def _record_faults(
         yield "goes to the FIFO, which this part cannot do: keep it out of the FIFO"
 
 
-def _filter_faults(filter: Filter, program: Program, device: Device) -> Iterator[str]:
-    return _record_faults(filter, filter.sensor, FREE_COEFFICIENTS[filter.kind], program, device)
-
-
 def _feature_faults(feature: Feature, program: Program, device: Device) -> Iterator[str]:
     signal = feature.signal
-    coefficients = RECURSIVE_COEFFICIENTS if feature.kind == FeatureKind.RECURSIVE else ()
-    yield from _record_faults(feature, signal.sensor, coefficients, program, device)
+    yield from _record_faults(feature, program, device)
     if device.evidence[feature.kind] == "unknown":
         yield f"is {feature.kind}, which this part does not have: choose another kind"
     if feature.threshold and not feature.kind.counts:

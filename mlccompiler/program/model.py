@@ -23,22 +23,17 @@ class FilterKind(StrEnum):
     IIR1 = "iir1"
     IIR2 = "iir2"
 
+    @property
+    def coefficients(self) -> tuple[str, ...]:
+        """The names of the coefficients that a filter of this kind stores, in stored order."""
+        names = {"high_pass": "", "band_pass": "a2 a3 gain", "iir1": "b1 b2 a2", "iir2": "b1 b2 b3 a2 a3"}
+        return tuple(names[self].split())
 
-# The coefficients that each kind stores, in stored order, and the values that it fixes for the others.
-FREE_COEFFICIENTS: Mapping[FilterKind, tuple[str, ...]] = {
-    FilterKind.HIGH_PASS: (),
-    FilterKind.BAND_PASS: ("a2", "a3", "gain"),
-    FilterKind.IIR1: ("b1", "b2", "a2"),
-    FilterKind.IIR2: ("b1", "b2", "b3", "a2", "a3"),
-}
+
 _FIXED_COEFFICIENTS = {
     FilterKind.HIGH_PASS: {"b1": 0.5, "b2": -0.5},
     FilterKind.BAND_PASS: {"b1": 1.0, "b3": -1.0},
 }
-
-
-RECURSIVE_COEFFICIENTS = ("b1", "b2", "a2")
-_RECURSIVE_VALUES = ("mean", "variance", "rms")
 
 
 @dataclass(frozen=True)
@@ -63,7 +58,7 @@ class Filter:
     def transfer(self) -> dict[str, float]:
         """All of b1, b2, b3, a2, a3 and gain, in that order."""
         neutral = {"b1": 0.0, "b2": 0.0, "b3": 0.0, "a2": 0.0, "a3": 0.0, "gain": 1.0}
-        free = dict(zip(FREE_COEFFICIENTS[self.kind], self.coefficients, strict=True))
+        free = dict(zip(self.kind.coefficients, self.coefficients, strict=True))
         return neutral | _FIXED_COEFFICIENTS.get(self.kind, {}) | free
 
 
@@ -212,8 +207,7 @@ class Program:
         for feature in self.features:
             meaning = f"{'abs_' if feature.absolute else ''}{feature.kind}_{feature.signal}"
             name = feature.name or f"F{len(values) + 1}_{meaning}"
-            parts = _RECURSIVE_VALUES if feature.kind == FeatureKind.RECURSIVE else ()
-            values += [Value(f"{name}_{part}", feature) for part in parts] or [Value(name, feature)]
+            values += [Value(name + suffix, feature) for suffix in feature.kind.value_suffixes]
         return tuple(values)
 
 
