@@ -135,7 +135,7 @@ moving = ["convert", {str(examples / "tilt")!r}, "-o", "b.h", "--to-device", "ls
 for command in (["inspect", "a.ucf"], moving):
     with contextlib.suppress(SystemExit):
         main(command)
-print("heavy:", *{{"numpy", "numba", "scipy", "jinja2", "sklearn"}}.intersection(sys.modules))
+print("heavy:", *{{"numpy", "numba", "scipy", "pywt", "sklearn"}}.intersection(sys.modules))
 """
     out = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert "wrote b.h" in out
