@@ -1,6 +1,5 @@
 """Reading `program.toml`. docs/program-file.md describes the format."""
 
-import re
 from collections import Counter
 from dataclasses import replace
 from typing import Annotated
@@ -10,6 +9,7 @@ from pydantic import BeforeValidator, Field
 from ..devices import Device, get_device, listed
 from ..program import Program, Sensor, SensorSettings, Tree
 from ..program.limits import check
+from ..support.durations import WindowLength, window_samples
 from ..support.errors import MlcError, located
 from ..support.schema import Folded, Hertz, Number, OneOrMore, Schema, Whole, in_unit, parse_toml, validated
 from .program_writer import FORMAT_VERSION
@@ -17,7 +17,6 @@ from .rules import read_rules
 from .signal_tables import FeatureTable, FilterTable, filters_and_features
 from .tree_building import build_tree
 
-_WINDOW = re.compile(r"([0-9]{1,9}(?:\.[0-9]*)?|\.[0-9]+) *(s|ms|samples|)")
 _Wholes = Annotated[tuple[Whole, ...], OneOrMore]
 
 
@@ -47,7 +46,7 @@ class _ProgramFile(Schema):
     format_version: int = FORMAT_VERSION
     device: str
     rate: Hertz
-    window: Annotated[str, BeforeValidator(str)]
+    window: Annotated[WindowLength, BeforeValidator(str)]
     latched: bool = False
     acc: _SensorTable
     gyro: _GyroTable | None = None
@@ -56,16 +55,6 @@ class _ProgramFile(Schema):
     filters: dict[str, FilterTable] = Field(default_factory=dict)
     features: dict[str, FeatureTable] = Field(default_factory=dict)
     trees: Annotated[tuple[_TreeTable, ...], OneOrMore] = ()
-
-
-def _window(text: str, rate: float) -> int:
-    found = _WINDOW.fullmatch(text.strip().lower())
-    if found and found[2] in ("s", "ms"):
-        return round(float(found[1]) * rate / (1000 if found[2] == "ms" else 1))
-    # "2.0" is more likely seconds with the unit forgotten than two samples.
-    if not found or not found[1].isdigit():
-        raise MlcError(f'window: {text[:60]!r} is neither a whole number of samples nor a time such as "2 s"')
-    return int(found[1])
 
 
 def _settings(table: _SensorTable, sensor: Sensor, device: Device, core_rate: float) -> SensorSettings:
@@ -103,7 +92,7 @@ def read(text: str) -> Program:
     program = Program(
         device.name,
         file.rate,
-        _window(file.window, file.rate),
+        window_samples(file.window, file.rate),
         acc=_settings(file.acc, Sensor.ACC, device, file.rate),
         gyro=_settings(file.gyro, Sensor.GYRO, device, file.rate) if file.gyro else None,
         high_g=_settings(file.high_g, Sensor.HIGH_G, device, file.rate) if file.high_g else None,

@@ -9,11 +9,13 @@ from ..image.header import first_value_address
 from ..program import Program
 from ..support.errors import MlcError, located, notes
 from ..support.files import StrPath, decode_text, explained, read_bytes
-from . import header_reader, linux_firmware, program_writer, reg_config, ucf
+from . import header_reader, linux_firmware, program_reader, reg_config, ucf
 from .annotations import identifiers_stated, outputs_stated
 from .build_folder import CONFIGURATION_FILES, PROGRAM_FILE
-from .json_tree import Json
+from .file_finder import FileFinder
+from .json_schema import parse_json
 from .listing import Listing
+from .settings import SETTINGS_KEY, settings_without_logs
 
 C_SUFFIXES = (".h", ".hpp", ".c", ".cpp", ".ino")
 _FORMATS = "A configuration is a .ucf, .json, .h or .bin file, a program.toml, or a build folder."
@@ -73,17 +75,13 @@ def _contents(data: bytes, path: Path) -> list[Listing] | Program:
         raise MlcError(f"the extension {suffix or '(none)'} names no format that can be read here", _FORMATS)
     text = decode_text(data)
     if suffix == ".toml":
-        from . import program_reader
-
         return program_reader.read(text)
     if suffix != ".json":
         return ucf.read(text) if suffix == ".ucf" else header_reader.read(text)
-    document = Json.parse(text)
-    if "mlc_odr" not in document:
-        return reg_config.read(document)
-    from .settings import settings_program
-
-    return settings_program(document, path.parent)
+    keys = parse_json(text)
+    if SETTINGS_KEY in keys:
+        return settings_without_logs(keys, FileFinder(path.parent)).program
+    return reg_config.read(keys)
 
 
 def _parse(data: bytes, path: Path, device: str | None, choice: str = "") -> Configuration | Program:
@@ -122,8 +120,7 @@ def _require_agreement(built: Configuration, built_file: Path, program_file: Pat
     """A folder has no single meaning once its program or its writes were edited."""
     with located(built_file):
         program = decode(built)
-    # Comparing the text spares the usual case the import of Pydantic.
-    if read_bytes(program_file) != program_writer.write(program) and load(program_file) != program:
+    if load(program_file) != program:
         raise MlcError(
             f"{program_file} and {built_file} describe different programs",
             f"Name the file that you mean, or build again from {program_file} into another folder.",

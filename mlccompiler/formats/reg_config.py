@@ -2,67 +2,107 @@
 
 import json
 import re
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator
 
 from ..image import Configuration, Identifier, Operation, Output, Wait, Write
 from ..support.errors import MlcError
+from ..support.schema import OneOrMore
 from ..version import VERSION
-from .json_tree import Json
-from .listing import MAX_TOTAL_WAIT, Listing, unsupported_step, with_short_waits
+from .json_schema import Byte, JsonObject, Word, expected, read_as
+from .listing import Listing, unsupported_step, with_short_waits
 
 
-def _byte(field: Json) -> int:
+def _require_hex(value: object) -> object:
     # Without the prefix, "10" could be hex or decimal.
-    if isinstance(field.value, str) and not field.value.strip().lower().startswith("0x"):
-        raise field.expected('a byte in hex, as in "0x1F"')
-    return field.whole(0xFF)
+    if isinstance(value, str) and not value.strip().lower().startswith("0x"):
+        raise ValueError(expected('a byte in hex, as in "0x1F"', value))
+    return value
 
 
-def _operation(step: Json) -> Operation:
-    kind = step.at("type").text().strip().lower()
-    if kind == "write":
-        return Write(_byte(step.at("address")), _byte(step.at("data")))
+_HexByte = Annotated[Byte, BeforeValidator(_require_hex)]
+
+
+class _Write(JsonObject):
+    type: str
+    address: _HexByte
+    data: _HexByte
+
+
+class _Result(JsonObject):
+    code: Byte
+    label: str
+
+
+class _Output(JsonObject):
+    name: str = ""
+    core: str
+    reg_addr: _HexByte
+    reg_name: str = ""
+    results: tuple[_Result, ...] = ()
+    type: str = "uint8_t"
+    len: Word = 1
+
+    def output(self) -> Output:
+        results = tuple((result.code, result.label) for result in self.results)
+        return Output(
+            self.name, self.core.upper(), self.reg_addr, self.reg_name, results, self.type, self.len
+        )
+
+
+class _Identifier(JsonObject):
+    fifo_tag: _HexByte
+    id: Word
+    label: str
+
+
+class _Sensor(JsonObject):
+    name: Annotated[tuple[str, ...], OneOrMore] = ()
+    configuration: tuple[dict[str, Any], ...]
+    outputs: tuple[_Output, ...] = ()
+    mlc_identifiers: tuple[_Identifier, ...] = ()
+
+
+class _Format(JsonObject):
+    version: str = "2.0"
+
+
+def _operation(step: dict[str, Any], key: str) -> Operation:
+    kind = str(step.get("type") or "write").strip().lower()
     if kind == "delay":
-        return Wait(step.at("data").whole(MAX_TOTAL_WAIT))
-    raise unsupported_step(step.path, kind)
+        return Wait(read_as(Word, step.get("data"), f"{key}.data"))
+    if kind != "write":
+        raise unsupported_step(key, kind)
+    write = read_as(_Write, step, key)
+    return Write(write.address, write.data)
 
 
-def _output(output: Json) -> Output:
-    return Output(
-        output.at("name", "").text(),
-        output.at("core").text().upper(),
-        _byte(output.at("reg_addr")),
-        output.at("reg_name", "").text(),
-        tuple((r.at("code").whole(0xFF), r.at("label").text()) for r in output.at("results", []).items()),
-        output.at("type", "uint8_t").text(),
-        output.at("len", 1).whole(0xFFFF),
-    )
-
-
-def _listing(sensor: Json, number: int) -> Listing:
-    names = sensor.at("name", [])
-    steps = [step for step in sensor.at("configuration").items() if "type" in step or "comment" not in step]
+def _listing(sensor: _Sensor, index: int) -> Listing:
+    steps = [
+        (n, step) for n, step in enumerate(sensor.configuration) if step.get("type") or "comment" not in step
+    ]
     return Listing(
-        tuple(map(_operation, steps)),
-        tuple(name.text().upper() for name in ([names] if isinstance(names.value, str) else names.items())),
-        tuple(map(_output, sensor.at("outputs", []).items())),
-        tuple(
-            Identifier(_byte(each.at("fifo_tag")), each.at("id").whole(0xFFFF), each.at("label").text())
-            for each in sensor.at("mlc_identifiers", []).items()
-        ),
-        name=str(number),
+        tuple(_operation(step, f"sensors[{index}].configuration[{n}]") for n, step in steps),
+        tuple(name.upper() for name in sensor.name),
+        tuple(each.output() for each in sensor.outputs),
+        tuple(Identifier(each.fifo_tag, each.id, each.label) for each in sensor.mlc_identifiers),
+        name=str(index + 1),
     )
 
 
-def read(document: Json) -> list[Listing]:
-    if "sensors" not in document:
+def read(keys: dict[str, Any]) -> list[Listing]:
+    """Return a listing for each sensor of a parsed document."""
+    if "sensors" not in keys:
         raise MlcError(
             "this JSON is neither a register configuration nor ST's MLC settings: it has no `sensors`",
             "In a build folder, the configuration is mlc.json.",
         )
-    version = document.at("json_format", {}).at("version", "2.0")
-    if version.text().partition(".")[0] != "2":
-        raise version.expected("2.0, the only known version")
-    return [_listing(sensor, n) for n, sensor in enumerate(document.at("sensors").items(), start=1)]
+    version = read_as(_Format, keys.get("json_format") or {}, "json_format").version
+    if version.partition(".")[0] != "2":
+        raise MlcError(f"json_format.version: {expected('2.0, the only known version', version)}")
+    sensors = read_as(list[_Sensor], keys["sensors"], "sensors")
+    return [_listing(sensor, index) for index, sensor in enumerate(sensors)]
 
 
 def write(configuration: Configuration) -> str:

@@ -7,9 +7,8 @@ from pathlib import Path
 from ..devices import get_device
 from ..formats import read_source
 from ..formats.build_folder import PROGRAM_FILE
-from ..formats.json_tree import Json
 from ..formats.reading import C_SUFFIXES
-from ..formats.settings import Settings, read_settings
+from ..formats.settings import Settings, is_settings, read_settings
 from ..formats.writing import whole_program
 from ..learn.learning import learn
 from ..logs import Dataset, Recording, read_labelled_logs
@@ -17,8 +16,7 @@ from ..logs.entries import open_entry
 from ..logs.layout import all_logs
 from ..program import Program, Sensor
 from ..scoring.predictions import Outcome
-from ..support.errors import MlcError, located, notes
-from ..support.files import read_text
+from ..support.errors import MlcError, notes
 from ..support.manifest import MANIFEST
 from ..tasks.task import Task
 from .evaluation import evaluate_outcomes, outcomes_of, part_of
@@ -188,11 +186,6 @@ def _from_settings(path: Path, options: BuildOptions) -> Build:
     return _train_settings(settings, options)
 
 
-def _is_settings(path: Path) -> bool:
-    with located(path):
-        return "mlc_odr" in Json.parse(read_text(path))
-
-
 def _refuse_build_folder(project: Project) -> None:
     """One that has a project or logs beside the build is a source like any other."""
     for path in data_paths(project):
@@ -211,7 +204,7 @@ def compile_project(project: Project) -> Build:
             get_device(options.device)  # refuses a wrong name before the logs are read
         _refuse_build_folder(project)
         return _train(read_tasks(project), options)
-    if suffix == ".json" and _is_settings(source):
+    if suffix == ".json" and is_settings(source):
         return _from_settings(source, options)
     _refuse_options(options, _OUTPUT_OPTIONS, source)
     program = whole_program(read_source(source, device=options.device))

@@ -135,6 +135,11 @@ def test_a_log_is_never_taken_for_another_class(tmp_path, file, message):
             {"features": [{"feature_name": "MEAN", "input": "Acc_X_filter_2"}]},
             "features[0].input: no single filter",
         ),
+        ({"gyroscope_odr": None}, "gyroscope_odr: this key is missing"),
+        ({"gyroscope_odr": "25 Hz"}, "cannot run at 25 Hz"),
+        ({"filters": [{"filter_id": "f", "filter_type": "BP", "input": "Acc_V"}]}, "filters[0].a2: this key"),
+        ({"dectrees": [{"metaclassifier": [0, -1]}]}, "dectrees[0].metaclassifier[1]: expected a whole"),
+        ({"datalogs": ["a.csv"]}, "datalogs[0]: expected an object"),
         ({"dectrees": [{"filename": "gone.txt"}]}, "dectrees[0].filename: cannot find the tree"),
     ],
 )
@@ -142,6 +147,19 @@ def test_faulty_settings_get_their_key(tmp_path, changes, message):
     with pytest.raises(MlcError) as refused:
         project(tmp_path, [], **changes)
     assert message in str(refused.value)
+
+
+def test_settings_may_hold_anything_in_keys_that_they_do_not_use(tmp_path):
+    unused = {
+        "input_type": "accelerometer_only",
+        "gyroscope_fs": "-",
+        "filters": [{"filter_id": 1, "filter_type": "hp", "input": "Acc_V", "a2": "", "fifo": None}],
+        "features": [{"feature_name": "MEAN", "input": "Acc_V_1", "threshold": "none", "signed": "TRUE"}],
+        "decision_tree_count": "1",
+        "dectrees": [*SETTINGS["dectrees"], {"results": "to do"}],
+    }
+    program = project(tmp_path, ["logs/a/1.csv", "logs/b/1.csv"], **unused).program
+    assert (program.gyro, [value.name for value in program.values]) == (None, ["F1_mean_acc_v_filter1"])
 
 
 def test_a_moved_workspace_finds_its_logs(corpus, tmp_path):
