@@ -8,72 +8,50 @@ from functools import cache, reduce
 from pathlib import Path
 from typing import Any
 
+from pydantic import TypeAdapter
+
 from ..support.errors import MlcError
-from .device import Device, MemoryMap
-from .sensor import PowerMode, Range, SensorFacts
-from .terms import Axis, Sensor
+from .device import Device
+from .sensor import Range
+from .terms import Sensor
 
 _FAMILIES = Path(__file__).parent / "families"
 _Table = dict[str, Any]
 
 
-def _frozen(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _frozen(item) for key, item in value.items()}
-    return tuple(map(_frozen, value)) if isinstance(value, list) else value
-
-
 def _read(name: str) -> _Table:
-    return dict(_frozen(tomllib.loads((_FAMILIES / f"{name}.toml").read_text(encoding="utf-8"))))
+    return tomllib.loads((_FAMILIES / f"{name}.toml").read_text(encoding="utf-8"))
 
 
 def _merged(base: _Table, more: _Table) -> _Table:
     return base | {k: _merged(base.get(k, {}), v) if isinstance(v, dict) else v for k, v in more.items()}
 
 
-def _power_mode(mode: _Table, sensor: _Table) -> PowerMode:
+def _power_mode(mode: _Table, sensor: _Table) -> _Table:
     limit = min(table.get("max_rate", math.inf) for table in (mode, sensor))
-    rates = sorted(mode.get("rates", sensor["rates"]) + mode.get("more_rates", ()))
-    allowed = {float(rate): bits for rate, bits in rates if rate <= limit}
-    return PowerMode(mode.get("bits", ()), allowed, mode.get("alone", False))
+    rates = sorted(mode.get("rates", sensor["rates"]) + mode.get("more_rates", []))
+    return mode | {"rates": {rate: bits for rate, bits in rates if rate <= limit}}
 
 
-def _sensor_facts(table: _Table) -> SensorFacts:
-    return SensorFacts(
-        table["rate_field"],
-        table["range_field"],
-        table.get("fixed_bits", ()),
-        {float(full_scale): Range(*facts) for full_scale, *facts in table["ranges"]},
-        {mode["name"]: _power_mode(mode, table) for mode in table["powers"]},
-    )
+def _sensor(table: _Table) -> _Table:
+    ranges = {full_scale: Range(*facts) for full_scale, *facts in table["ranges"]}
+    return table | {"ranges": ranges, "powers": {m["name"]: _power_mode(m, table) for m in table["powers"]}}
 
 
-def _device(name: str, facts: _Table) -> Device:
-    tables = {sensor: facts.pop(sensor, {}) for sensor in Sensor}
-    rates = tuple(map(float, facts.pop("rates")))
-    max_confirmed_rate = facts.pop("max_confirmed_rate", math.inf)
-    return Device(
-        name=name,
-        rates=tuple(rate for rate in rates if rate <= max_confirmed_rate),
-        all_rates=rates,
-        acc_axes=tuple(map(Axis, facts.pop("acc_axes"))),
-        acc_slots=tuple(map(Axis, facts.pop("acc_slots"))),
-        sensors={sensor: _sensor_facts(table) for sensor, table in tables.items() if table.get("ranges")},
-        layout=MemoryMap(**facts.pop("layout")),
-        **facts,
-    )
+def _device(name: str, facts: _Table) -> _Table:
+    rates = [rate for rate in facts["rates"] if rate <= facts.get("max_confirmed_rate", math.inf)]
+    sensors = {sensor: _sensor(facts[sensor]) for sensor in Sensor if facts.get(sensor, {}).get("ranges")}
+    return facts | {"name": name, "rates": rates, "all_rates": facts["rates"], "sensors": sensors}
 
 
 @cache
 def _catalogue() -> dict[str, Device]:
-    devices = {}
-    common = _read("common")
+    common, tables = _read("common"), {}
     for family in map(_read, "abcd"):
-        parts, kinds = family.pop("parts"), family.pop("kinds", {})
-        for name, part in parts.items():
-            kind = kinds.get(part.pop("like", None), {})
-            devices[name] = _device(name, reduce(_merged, (common, family, kind, part)))
-    return devices
+        for name, part in family["parts"].items():
+            kind = family["kinds"][part["like"]] if "like" in part else {}
+            tables[name] = _device(name, reduce(_merged, (common, family, kind, part)))
+    return TypeAdapter(dict[str, Device]).validate_python(tables)
 
 
 def all_devices() -> tuple[Device, ...]:

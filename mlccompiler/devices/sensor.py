@@ -23,8 +23,8 @@ class Range:
 class PowerMode:
     """`rates` maps Hz, rising, to bits. A mode that is `alone` needs the gyroscope off."""
 
-    bits: tuple[Bits, ...]
     rates: Mapping[float, int]
+    bits: tuple[Bits, ...] = ()
     alone: bool = False
 
 
@@ -41,9 +41,9 @@ class SensorFacts:
 
     rate_field: Bits
     range_field: Bits
-    fixed_bits: tuple[Bits, ...]
     ranges: Mapping[float, Range]
     powers: Mapping[str, PowerMode]
+    fixed_bits: tuple[Bits, ...] = ()
 
     @property
     def reset_power(self) -> str:

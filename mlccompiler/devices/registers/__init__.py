@@ -12,7 +12,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, TypeAdapter
 
 from .. import Device
 
@@ -36,7 +38,11 @@ class Step:
     mask: int = 0xFF
 
 
-Steps = tuple[Step, ...]
+def _step(row: list[Any]) -> Step:
+    return Step("wait", value=row[1]) if row[0] == "wait" else Step(*row)
+
+
+Steps = tuple[Annotated[Step, BeforeValidator(_step)], ...]
 
 
 @dataclass(frozen=True)
@@ -79,29 +85,17 @@ class RegisterMap:
     fifo: Fifo
 
 
-def _steps(rows: list[list[Any]]) -> Steps:
-    return tuple(Step("wait", value=row[1]) if row[0] == "wait" else Step(*row) for row in rows)
-
-
-def _register_map(layout: dict[str, Any], part: dict[str, Any]) -> RegisterMap:
-    facts = layout | part
-    fifo = layout["fifo"] | part.get("fifo", {})
-    return RegisterMap(
-        who_am_i=facts["who_am_i"],
-        i2c_addresses=tuple(facts["i2c_addresses"]),
-        identity=(Step("expect", facts["who_am_i_register"], facts["who_am_i"]),),
-        fifo=Fifo(**fifo | {name: _steps(fifo[name]) for name in ("start", "stop")}),
-        **{
-            name: _steps(facts[name]) for name in ("wake", "reset", "read_results", "acknowledge", "core_off")
-        },
-    )
+def _part(layout: dict[str, Any], part: dict[str, Any]) -> dict[str, Any]:
+    facts = layout | part | {"fifo": layout["fifo"] | part.get("fifo", {})}
+    return facts | {"identity": [["expect", facts["who_am_i_register"], facts["who_am_i"]]]}
 
 
 @cache
 def _register_maps() -> dict[str, RegisterMap]:
     sources = (file for file in files(__name__).iterdir() if file.name.endswith(".toml"))
     layouts = (tomllib.loads(file.read_text(encoding="utf-8")) for file in sources)
-    return {name: _register_map(layout, part) for layout in layouts for name, part in layout["parts"].items()}
+    parts = {name: _part(layout, part) for layout in layouts for name, part in layout["parts"].items()}
+    return TypeAdapter(dict[str, RegisterMap]).validate_python(parts)
 
 
 def register_map(device: Device) -> RegisterMap:
