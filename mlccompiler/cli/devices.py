@@ -1,42 +1,27 @@
 """`mlcc devices`."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
+from ..devices import RANGE_UNITS, SENSOR_NAMES, Device, all_devices, get_device, listed
 from .app import JsonOption, app
 from .output import say, say_json, say_table
-
-if TYPE_CHECKING:
-    from ..devices import Device
 
 
 @app.command()
 def devices(
-    part: Annotated[
-        str | None, typer.Argument(metavar="[PART]", help="Show all of one part's facts.")
-    ] = None,
+    part: Annotated[str | None, typer.Argument(metavar="[PART]", help="Part to show in detail.")] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """List the supported parts, with their rates, ranges and limits."""
-    from ..devices import all_devices, get_device, listed
-
+    """List the supported parts, with their core rates, full scales and limits."""
     chosen = [get_device(part)] if part else all_devices()
     if as_json:
         say_json([_facts(device) for device in chosen])
     elif part:
         _print_part(chosen[0])
     else:
-        header = [
-            "part",
-            "family",
-            "core rates (Hz)",
-            "ranges (g)",
-            "ranges (dps)",
-            "trees",
-            "nodes",
-            "results",
-        ]
+        header = ["part", "family", "core rates (Hz)", "acc (g)", "gyro (dps)", "trees", "nodes", "results"]
         rows = [
             (
                 *(d.name, d.family, listed(d.rates), listed(d.acc_ranges)),
@@ -48,7 +33,7 @@ def devices(
         say_table(header, rows, right=[5, 6, 7])
 
 
-def _facts(device: "Device") -> dict[str, Any]:
+def _facts(device: Device) -> dict[str, Any]:
     return {
         "name": device.name,
         "family": device.family,
@@ -76,9 +61,7 @@ def _facts(device: "Device") -> dict[str, Any]:
     }
 
 
-def _print_part(device: "Device") -> None:
-    from ..devices import RANGE_UNITS, SENSOR_NAMES, listed
-
+def _print_part(device: Device) -> None:
     say(f"{device.name}, family {device.family}")
     say(f"core: {listed(device.rates)} Hz; 1 g reads as {device.acc_unit:g}")
     say("limits: " + ", ".join(f"{name} {limit}" for name, limit in _facts(device)["limits"].items()))

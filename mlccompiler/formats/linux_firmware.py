@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ..devices import get_device
 from ..image import Configuration, Wait, Write
 from ..program import Program, Sensor
-from ..support.errors import MlcError
+from ..support.errors import MlcError, notes
 from .listing import Listing, with_short_waits
 
 _WAIT = 0xFF
@@ -39,6 +39,10 @@ def write(configuration: Configuration) -> bytes:
 def loading_commands(program: Program, file_name: str) -> Iterator[str]:
     """Shell commands that load the firmware, and set the rates and ranges that the driver's loader drops."""
     device = get_device(program.device)
+    for number, tree in enumerate(program.trees, start=1):
+        if not tree.pins:
+            notes.info(f"tree {number} drives no interrupt pin, so the Linux driver will not show it")
+    yield "# The Linux loader drops rates and ranges. As root:"
     yield f"cp -- {shlex.quote(file_name)} /lib/firmware/st_{device.linux_driver}_mlc.bin"
     yield 'iio() { dirname "$(grep -lx "$1" /sys/bus/iio/devices/*/name)"; }'
     yield f'echo 1 > "$(iio {device.name.lower()}_mlc)/load_mlc"'

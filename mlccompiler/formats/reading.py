@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..devices import devices_named, get_device
-from ..image import Configuration, decode, encode, replay
+from ..image import Configuration, as_configuration, as_program, decode, replay
 from ..image.header import first_value_address
 from ..program import Program
 from ..support.errors import MlcError, located, notes
@@ -146,11 +146,11 @@ def load(path: StrPath, *, device: str | None = None) -> Program:
     """
     source = read_source(path, device=device)
     with located(path):
-        return source if isinstance(source, Program) else decode(source)
+        return as_program(source)
 
 
 def load_configuration(path: StrPath, *, device: str | None = None) -> Configuration:
     """Every write, wait and label of what `load` reads, including those that are no part of its program."""
     source = read_source(path, device=device)
     with located(path):
-        return encode(source) if isinstance(source, Program) else source
+        return as_configuration(source)

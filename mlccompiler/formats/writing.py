@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ..devices import get_device
-from ..image import Configuration, Wait, decode, encode, unmodelled_writes
+from ..image import Configuration, Wait, as_configuration, decode, unmodelled_writes
 from ..program import Program
 from ..program.limits import check
 from ..support.errors import MlcError
@@ -12,7 +12,7 @@ from . import header_writer, linux_firmware, program_writer, reg_config, ucf
 from .header_writer import HeaderStyle
 
 REGISTER_SUFFIXES = (".ucf", ".json", ".h", ".bin")
-_LEFTOVERS_SHOWN = 8
+_WRITES_SHOWN = 8
 
 
 def whole_program(source: Program | Configuration) -> Program:
@@ -22,10 +22,10 @@ def whole_program(source: Program | Configuration) -> Program:
         return source
     program = decode(source)
     if lost := unmodelled_writes(source, program):
-        more = f" and {len(lost) - _LEFTOVERS_SHOWN} more" if lost[_LEFTOVERS_SHOWN:] else ""
+        more = f" and {len(lost) - _WRITES_SHOWN} more" if lost[_WRITES_SHOWN:] else ""
         raise MlcError(
             "the configuration has writes that a program cannot hold, such as a state machine's: "
-            f"{', '.join(lost[:_LEFTOVERS_SHOWN])}{more}",
+            f"{', '.join(lost[:_WRITES_SHOWN])}{more}",
             "A plain conversion to .ucf, .json or .h keeps them. Add --drop to go on without them.",
         )
     return program
@@ -53,7 +53,7 @@ def dump(
     if header_style not in tuple(HeaderStyle):
         raise MlcError(f"{header_style!r} is no header style", f"Choose from {', '.join(HeaderStyle)}.")
     style = HeaderStyle(header_style)
-    configuration = encode(source) if isinstance(source, Program) else source
+    configuration = as_configuration(source)
     waits = any(isinstance(step, Wait) for step in configuration.operations)
     if waits and not holds_waits(suffix, style, configuration.device):
         holder = "a legacy header" if suffix == ".h" else f"the Linux loader for {configuration.device}"

@@ -45,6 +45,10 @@ def decode(configuration: Configuration) -> Program:
     return program
 
 
+def as_program(source: Program | Configuration) -> Program:
+    return source if isinstance(source, Program) else decode(source)
+
+
 def _require_program(configuration: Configuration, device: Device, state: SensorState) -> None:
     if device.layout.header not in state.memory:
         others = {d.family: d for d in all_devices() if d.layout.header != device.layout.header}.values()

@@ -49,6 +49,10 @@ def encode(program: Program, *, start: int | None = None) -> Configuration:
     )
 
 
+def as_configuration(source: Program | Configuration) -> Configuration:
+    return encode(source) if isinstance(source, Program) else source
+
+
 def _writes(pairs: Iterable[tuple[int, int]]) -> list[Write]:
     return [Write(*pair) for pair in pairs]
 

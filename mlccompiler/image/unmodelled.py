@@ -12,8 +12,10 @@ from .header import EXTERNAL_WORD, read_header
 from .memory import SensorState, replay
 
 
-def unmodelled_writes(configuration: Configuration, program: Program) -> list[str]:
+def unmodelled_writes(configuration: Configuration | Program, program: Program) -> list[str]:
     """The settings that `configuration` leaves in a sensor and that `program`, decoded from it, does not."""
+    if isinstance(configuration, Program):
+        return []
     device = get_device(configuration.device)
     theirs = replay(device, configuration.operations)
     at = read_header(device, theirs).addresses

@@ -9,7 +9,8 @@ from dataclasses import replace
 import pytest
 from programs import VIBRATION, ladder
 
-from mlccompiler import Wait, Write, all_devices, encode, load, load_configuration, save
+from mlccompiler import MlcError, Wait, Write, all_devices, encode, load, load_configuration, save
+from mlccompiler.formats import convert
 
 STATE_MACHINE = (Write(0x01, 0x80), Write(0x46, 0x01), Write(0x05, 0x11), Write(0x01, 0x00), Wait(3))
 MERGED = replace(encode(VIBRATION), operations=encode(VIBRATION).operations + STATE_MACHINE)
@@ -87,6 +88,21 @@ def test_a_failed_conversion_leaves_the_earlier_output(mlcc, folder):
     (folder / "b.ucf").write_text("earlier")
     assert "mlcc build" in mlcc("convert", "a.ucf", "-o", "b.ucf", "--to-device", "lsm6dsv16x", status=2).err
     assert (folder / "b.ucf").read_text() == "earlier"
+
+
+def test_the_api_converts_as_the_command_does(mlcc, folder):
+    result = convert("merged.ucf", "b.bin", to_device="lis2dux12", drop=True)
+    written = (folder / "b.bin").read_bytes()
+    out = mlcc("convert", "merged.ucf", "-o", "b.bin", "--to-device", "lis2dux12", "--drop", "--json").out
+    assert json.loads(out) == {
+        "output": "b.bin",
+        "device": "LIS2DUX12",
+        "changes": list(result.changes),
+        "commands": ["", *result.commands],
+    }
+    assert (folder / "b.bin").read_bytes() == written
+    with pytest.raises(MlcError, match="counts from 1"):
+        convert("a.ucf", "b.txt", tree=0)
 
 
 def test_moving_says_what_changed(mlcc):
