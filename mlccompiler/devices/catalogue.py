@@ -1,4 +1,4 @@
-"""Reading the family files."""
+"""The catalogue of parts, read from `families/`."""
 
 import math
 import re
@@ -12,7 +12,7 @@ from pydantic import TypeAdapter
 
 from ..support.errors import MlcError
 from .device import Device
-from .sensor import Range
+from .sensor import FullScale
 from .terms import Sensor
 
 _FAMILIES = Path(__file__).parent / "families"
@@ -34,7 +34,7 @@ def _power_mode(mode: _Table, sensor: _Table) -> _Table:
 
 
 def _sensor(table: _Table) -> _Table:
-    ranges = {full_scale: Range(*facts) for full_scale, *facts in table["ranges"]}
+    ranges = {full_scale: FullScale(*facts) for full_scale, *facts in table["ranges"]}
     return table | {"ranges": ranges, "powers": {m["name"]: _power_mode(m, table) for m in table["powers"]}}
 
 
@@ -55,12 +55,12 @@ def _catalogue() -> dict[str, Device]:
 
 
 def all_devices() -> tuple[Device, ...]:
-    """Every supported part, family by family."""
+    """Return every supported part, family by family."""
     return tuple(_catalogue().values())
 
 
 def get_device(name: str) -> Device:
-    """The part of that name, in any letter case."""
+    """Return the part of that name, in any letter case."""
     key = name.strip().upper()
     if key in _catalogue():
         return _catalogue()[key]
@@ -72,5 +72,5 @@ def get_device(name: str) -> Device:
 
 
 def devices_named(text: str) -> list[str]:
-    """The parts whose names stand in `text` as words, in order and once each."""
+    """Find the parts whose names are words of `text`, in order and once each."""
     return list(dict.fromkeys(word for word in re.findall("[A-Z0-9]+", text.upper()) if word in _catalogue()))

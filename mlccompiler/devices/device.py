@@ -11,13 +11,12 @@ from .terms import RANGE_UNITS, SENSOR_NAMES, Axis, FeatureKind, Sensor, SensorS
 
 Grade = Literal["confirmed", "inferred", "unknown"]
 
-
 # Real sensors run up to 7% off their nominal rate, and features count samples, not seconds.
 RATE_TOLERANCE = 0.10
 
 
 def is_near(measured: float, rate: float) -> bool:
-    """Whether samples at `measured` Hz can stand for those of a core at `rate` Hz without resampling."""
+    """Tell whether samples at `measured` Hz can feed a core at `rate` Hz without resampling."""
     return abs(measured - rate) <= RATE_TOLERANCE * rate * (1 + 1e-9)
 
 
@@ -90,7 +89,7 @@ class Device:
         return f"<Device {self.name}>"
 
     def ranges(self, sensor: Sensor) -> tuple[float, ...]:
-        """Full scales in g or dps, rising. Empty where the part lacks the sensor."""
+        """Return the full scales in g or dps, rising: none where the part lacks the sensor."""
         return tuple(self.sensors[sensor].ranges) if sensor in self.sensors else ()
 
     @property
@@ -103,7 +102,7 @@ class Device:
 
     @property
     def power_modes(self) -> tuple[str, ...]:
-        """The accelerometer's."""
+        """The names of the accelerometer's power modes."""
         return tuple(self.sensors[Sensor.ACC].powers)
 
     @property
@@ -120,16 +119,16 @@ class Device:
         return self.evidence["acc_xyz_filter_order"] == "confirmed"
 
     def sensitivity(self, sensor: Sensor, range: float) -> float:
-        """In mg or mdps per count."""
+        """Return the mg or mdps per count at a full scale in g or dps."""
         self._refuse(self._range_fault(sensor, range))
         return self.sensors[sensor].ranges[range].sensitivity
 
     def subgroup(self, code: int) -> int:
-        """Which end counter smooths this result code."""
+        """Return the index of the end counter that smooths this result code."""
         return code // self.subgroup_widths[0] % self.subgroups
 
     def subgroup_codes(self, subgroup: int) -> tuple[int, ...]:
-        """The codes that are in this subgroup under every reading of the part's rule."""
+        """Return the codes that are in this subgroup under every reading of the part's rule."""
         return tuple(
             code
             for code in range(self.result_count)
@@ -137,7 +136,7 @@ class Device:
         )
 
     def result_codes(self, n_classes: int) -> tuple[int, ...]:
-        """Rising codes for the sorted class names: spread over the subgroups, and 0 as the last resort."""
+        """Choose rising codes for the sorted class names: spread over the subgroups, and 0 only last."""
         if n_classes > self.result_count:
             raise MlcError(
                 f"{n_classes} classes do not fit: a tree of {self.name} has {self.result_count} results",
@@ -172,7 +171,7 @@ class Device:
     def sensor_settings(
         self, sensor: Sensor, core_rate: float, range: float, power: str = "high-performance"
     ) -> SensorSettings:
-        """The slowest rate that feeds the core. The gyroscope takes the nearest of its own power modes."""
+        """Choose the slowest output data rate that feeds the core, in the nearest power mode it has."""
         self._refuse(self._range_fault(sensor, range))
         modes = self.sensors[sensor].powers
         if power in self.power_modes and power not in modes:
@@ -183,7 +182,7 @@ class Device:
         return settings
 
     def settings_fault(self, sensor: Sensor, settings: SensorSettings) -> str:
-        """Why the sensor cannot run so, or "" if it can."""
+        """Say why the sensor cannot run with these settings, or return "" if it can."""
         if fault := self._range_fault(sensor, settings.range):
             return fault
         subject, modes = f"the {SENSOR_NAMES[sensor]} of {self.name}", self.sensors[sensor].powers

@@ -1,6 +1,5 @@
-"""How one sensor's rate, range and power mode stand in the registers of the user bank."""
+"""How one sensor's output data rate, full scale and power mode are set in the registers of the user bank."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
@@ -11,8 +10,8 @@ Bits = tuple[int, int]
 
 
 @dataclass(frozen=True)
-class Range:
-    """`sensitivity` is in mg or mdps per count. `word` is the half that the core needs to scale a count."""
+class FullScale:
+    """One full scale. `sensitivity` is in mg or mdps per count; the core scales by the float16 `word`."""
 
     bits: int
     sensitivity: float
@@ -21,7 +20,7 @@ class Range:
 
 @dataclass(frozen=True)
 class PowerMode:
-    """`rates` maps Hz, rising, to bits. A mode that is `alone` needs the gyroscope off."""
+    """One power mode. `rates` maps Hz, rising, to bits. A mode that is `alone` needs the gyroscope off."""
 
     rates: Mapping[float, int]
     bits: tuple[Bits, ...] = ()
@@ -29,19 +28,20 @@ class PowerMode:
 
 
 def merge_bits(parts: Iterable[Bits]) -> dict[int, int]:
-    registers: dict[int, int] = defaultdict(int)
+    """Combine the bits of each register into one value."""
+    registers: dict[int, int] = {}
     for register, bits in parts:
-        registers[register] |= bits
-    return dict(registers)
+        registers[register] = registers.get(register, 0) | bits
+    return registers
 
 
 @dataclass(frozen=True)
 class SensorFacts:
-    """A rate of 0 stands for a sensor that is left off."""
+    """The register fields and settings of one sensor. A rate of 0 stands for a sensor that is left off."""
 
     rate_field: Bits
     range_field: Bits
-    ranges: Mapping[float, Range]
+    ranges: Mapping[float, FullScale]
     powers: Mapping[str, PowerMode]
     fixed_bits: tuple[Bits, ...] = ()
 
@@ -51,7 +51,7 @@ class SensorFacts:
 
     @property
     def idle_bits(self) -> tuple[Bits, ...]:
-        """Its registers while it is off: the lowest range code, since 0 is reserved on some parts."""
+        """Its bits while it is off: the lowest full-scale code, since 0 is reserved on some parts."""
         return (*self.fixed_bits, (self.range_field[0], min(r.bits for r in self.ranges.values())))
 
     @property
@@ -64,7 +64,7 @@ class SensorFacts:
         return (rate, (self.range_field[0], self.ranges[settings.range].bits), *mode.bits, *self.fixed_bits)
 
     def from_registers(self, registers: Mapping[int, int]) -> SensorSettings | None:
-        """None where the bits are no setting of this part. Registers never written count as 0."""
+        """Decode the settings, or return None if the part has none such. Unwritten registers are 0."""
 
         def field(register: int, mask: int) -> int:
             return registers.get(register, 0) & mask

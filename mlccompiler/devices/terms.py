@@ -55,7 +55,7 @@ class FeatureKind(StrEnum):
 
 @dataclass(frozen=True)
 class SensorSettings:
-    """How one input runs. `range` is in g or dps, `rate` in Hz."""
+    """How one sensor runs. `rate` is its output data rate in Hz, `range` its full scale in g or dps."""
 
     rate: float
     range: float
@@ -68,6 +68,4 @@ SENSOR_NAMES = {
     Sensor.EXTERNAL: "external sensor",
     Sensor.HIGH_G: "high-g accelerometer",
 }
-
-
 RANGE_UNITS = {Sensor.ACC: "g", Sensor.GYRO: "dps", Sensor.HIGH_G: "g"}

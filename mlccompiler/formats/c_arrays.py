@@ -12,16 +12,16 @@ _TOKEN = re.compile(rf"(?P<comment>{COMMENT})|(?P<directive>{_DIRECTIVE})|{LITER
 _DECLARATION_TOKENS = 40
 
 # The tokens of one value, and the values between one pair of braces.
-Value = list[str]
+Tokens = list[str]
 
 
 @dataclass(frozen=True)
 class Row:
     line: int
-    values: list[Value]
+    values: list[Tokens]
 
-    def fields(self, order: tuple[str, ...]) -> dict[str, Value]:
-        """By name, whether the row designates them or relies on their order."""
+    def fields(self, order: tuple[str, ...]) -> dict[str, Tokens]:
+        """Name the values, whether the row designates them or relies on their order."""
         fields, place = {}, 0
         for value in self.values:
             if value[0] == "." and value[2:3] == ["="]:
@@ -35,7 +35,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Array:
-    """`declaration` is the tokens before its `=`. `fault` says why its rows cannot be trusted, if so."""
+    """An initialised array. `declaration` is the tokens before `=`; `fault` says why it is unusable."""
 
     name: str
     declaration: list[str]
@@ -44,7 +44,7 @@ class Array:
 
 
 def _tokens(text: str, comments: list[str]) -> Iterator[tuple[str, int]]:
-    """With their lines. A directive is one token, and what `#if 0` hides is left out."""
+    """Yield tokens with their lines. A directive is one token, and what `#if 0` hides is left out."""
     line, position = 1, 0
     hidden = 0  # how many conditions deep within an `#if 0`
     for found in _TOKEN.finditer(text):
@@ -67,11 +67,11 @@ def _tokens(text: str, comments: list[str]) -> Iterator[tuple[str, int]]:
 
 
 def _rows(tokens: Iterator[tuple[str, int]]) -> tuple[list[Row], str]:
-    """Up to the brace that closes the array. A value outside inner braces is a row of its own."""
+    """Read rows up to the closing brace, and any fault. A value outside inner braces is a row."""
     rows: list[Row] = []
     fault, depth = "", 1
-    values: list[Value] = []
-    value: Value = []
+    values: list[Tokens] = []
+    value: Tokens = []
     for token, line in tokens:
         if token.startswith("#"):
             fault = fault or f"line {line} has {token} inside the array, so its writes depend on the build"
@@ -94,7 +94,7 @@ def _rows(tokens: Iterator[tuple[str, int]]) -> tuple[list[Row], str]:
 
 
 def find_arrays(text: str) -> tuple[list[Array], list[str]]:
-    """The arrays, and the lines of all comments."""
+    """Return the initialised arrays, and the lines of all comments."""
     arrays, comments = [], list[str]()
     declaration: list[str] = []
     tokens = _tokens(text, comments)

@@ -1,4 +1,4 @@
-"""Users' text as C and C++ source: identifiers, string literals and comments, all in ASCII."""
+"""C and C++ as text: users' names as ASCII identifiers, literals and comments, and the Jinja environment."""
 
 import re
 import unicodedata
@@ -29,7 +29,7 @@ def strip_comments(text: str) -> str:
 
 
 def c_identifier(text: str) -> str:
-    """A legal name that resembles `text`. Different texts can give the same name."""
+    """Make a legal name that resembles `text`. Different texts can give the same name."""
     letters = unicodedata.normalize("NFKD", text.replace("ß", "ss"))
     plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
     name = "_".join(re.findall("[A-Za-z0-9]+", plain))
@@ -38,7 +38,7 @@ def c_identifier(text: str) -> str:
 
 
 def c_string(text: str) -> str:
-    """A literal that holds the UTF-8 bytes of `text`. `?` is escaped because of trigraphs."""
+    """Make a literal that holds the UTF-8 bytes of `text`. `?` is escaped because of trigraphs."""
     body = re.sub(
         rb'([\\"?])|[^ -~]',
         lambda found: b"\\" + found[1] if found[1] else b"\\%03o" % found[0][0],
@@ -48,7 +48,7 @@ def c_string(text: str) -> str:
 
 
 def read_c_string(literal: str) -> str:
-    """The text of a string literal, given with its quotes."""
+    """Return the text of a string literal, given with its quotes."""
 
     def unescaped(found: re.Match[bytes]) -> bytes:
         octal, hexadecimal, other = found.groups()
@@ -61,7 +61,7 @@ def read_c_string(literal: str) -> str:
 
 
 def c_comment(text: str) -> str:
-    """A comment of one line that `text` can neither end nor nest."""
+    """Make a comment of one line that `text` can neither end nor nest."""
     unsafe = r"[^ -~]|\*(?=/)|(?<=/)\*|\?(?=\?)"
     return f"/* {re.sub(unsafe, lambda found: escape_character(found[0]), text)} */"
 

@@ -11,7 +11,7 @@ def escape_character(character: str) -> str:
 
 
 def escape(text: str, also: str = "") -> str:
-    """Printable ASCII with no space at either end and none of the characters in `also`."""
+    """Escape all but printable ASCII, a space at either end, and the characters in `also`."""
     return re.sub(rf"[^ -~]|^ | \Z|[\\{re.escape(also)}]", lambda found: escape_character(found[0]), text)
 
 

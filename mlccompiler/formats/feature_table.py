@@ -23,7 +23,7 @@ _ARFF_NUMBERS = {"inf": "Infinity", "-inf": "-Infinity", "nan": "?"}
 
 @dataclass(frozen=True)
 class FeatureRows:
-    """The windows of one recording. `features` has a column per value of the program, and holds halves."""
+    """The windows of one recording. `features` has a column per value of the program, and holds float16."""
 
     log: str
     label: str | None
@@ -57,7 +57,7 @@ def _arff_header(program: Program, recordings: Sequence[FeatureRows]) -> str:
 
 
 def _lines(recordings: Sequence[FeatureRows], arff: bool) -> Iterator[str]:
-    """Each half is printed once and then looked up, which is much faster than printing each cell."""
+    """Yield blocks of rows. Each float16 is formatted once and then looked up, which is much faster."""
     words, known = np.empty(2**16, object), np.zeros(2**16, bool)
     for each in recordings:
         if arff:
@@ -76,7 +76,7 @@ def _lines(recordings: Sequence[FeatureRows], arff: bool) -> Iterator[str]:
 
 
 def write_feature_table(path: StrPath, program: Program, recordings: Sequence[FeatureRows]) -> None:
-    """The features in program order and in the core's units, then `class`; in CSV also `log` and `time`."""
+    """Write the features in program order and the core's units, then `class`; in CSV also `log`, `time`."""
     check_table_name(path)
     arff = Path(path).suffix.lower() == ".arff"
     header = _arff_header(program, recordings) if arff else _csv_header(program)

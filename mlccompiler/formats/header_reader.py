@@ -8,7 +8,7 @@ from ..image import Identifier, Operation, Output, Wait, Write
 from ..image.memory import EMBEDDED_BANK
 from ..support.errors import MlcError
 from .annotations import parts_stated
-from .c_arrays import Array, Row, Value, find_arrays
+from .c_arrays import Array, Row, Tokens, find_arrays
 from .c_text import read_c_string
 from .header_writer import CORES, TYPES
 from .listing import Listing, unsupported_step
@@ -29,7 +29,7 @@ class _Fields:
         self.values = row.fields(order)
 
     def word(self, field: str) -> str:
-        """Its only token, past any cast and brackets."""
+        """Return the field's only token, past any cast and brackets."""
         tokens = re.sub(r"^\( [\w *]+ \) (?=[\w(\"])", "", " ".join(self.values.get(field, ["0"])))
         return tokens.strip("() ")
 
@@ -45,7 +45,7 @@ class _Fields:
         )
 
     def choice(self, field: str, choices: Sequence[str], first: int | None) -> str:
-        """A constant of an enumeration, by its name or by its number."""
+        """Read a constant of an enumeration, by its name or by its number counted from `first`."""
         named = [each for each in choices if self.word(field).endswith(f"_{each.upper()}")]
         if named:
             return named[0]
@@ -57,7 +57,7 @@ class _Fields:
         return _text(self.values.get(field, []))
 
 
-def _text(value: Value) -> str:
+def _text(value: Tokens) -> str:
     return "".join(read_c_string(token) for token in value if token.startswith('"'))
 
 
@@ -78,7 +78,7 @@ def _step(row: Row, array: Array) -> Operation:
 
 
 def _rows(array: Array) -> list[Row]:
-    """Its rows, with a flat list of bytes taken in pairs."""
+    """Return the array's rows, taking a flat list of bytes in pairs."""
     rows = array.rows
     if len(rows) % 2 or any(len(row.values) > 1 for row in rows):
         return rows
@@ -86,7 +86,7 @@ def _rows(array: Array) -> list[Row]:
 
 
 def _holds_steps(array: Array) -> bool:
-    """Whether it has one of ST's types or, whatever its type, switches to the embedded bank somewhere."""
+    """Tell whether the array has one of ST's types, or switches to the embedded bank somewhere."""
     if _STEP_TYPES.intersection(array.declaration):
         return True
     switches = {Write(device.layout.bank_register, EMBEDDED_BANK) for device in all_devices()}
@@ -135,6 +135,7 @@ def _listing(array: Array, arrays: Mapping[str, Array], comments: tuple[str, ...
 
 
 def read(text: str) -> list[Listing]:
+    """Return a listing for each array of register writes."""
     arrays, comments = find_arrays(text)
     if not arrays:  # the rows alone, cut out of their array
         arrays = find_arrays(f"rows[] = {{{text}\n}}")[0]

@@ -20,7 +20,7 @@ _Shape = TypeVar("_Shape")
 _CAUSES = {"missing": "this key is missing", "model_type": "expected an object"}
 
 
-class JsonObject(BaseModel, extra="allow", allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True):
+class JsonObject(BaseModel, extra="allow", coerce_numbers_to_str=True, defer_build=True):
     """An object in which a null counts as a missing key. Numbers and flags may be strings, as ST has them."""
 
     @model_validator(mode="before")
@@ -29,8 +29,8 @@ class JsonObject(BaseModel, extra="allow", allow_inf_nan=False, coerce_numbers_t
         return {k: v for k, v in keys.items() if v is not None} if isinstance(keys, dict) else keys
 
 
-def expected(what: str, found: object) -> str:
-    return f"expected {what}, and found {found!r:.60}"
+def unexpected(key: str, what: str, found: object) -> MlcError:
+    return MlcError(f"{key}: expected {what}, and found {found!r:.60}")
 
 
 def expecting(what: str) -> WrapValidator:
@@ -40,7 +40,7 @@ def expecting(what: str) -> WrapValidator:
         try:
             return inner(value)
         except ValidationError:
-            raise ValueError(expected(what, value)) from None
+            raise ValueError(f"expected {what}, and found {value!r:.60}") from None
 
     return WrapValidator(validate)
 

@@ -37,7 +37,7 @@ def write(configuration: Configuration) -> bytes:
 
 
 def loading_commands(program: Program, file_name: str) -> Iterator[str]:
-    """Shell commands that load the firmware, and set the rates and ranges that the driver's loader drops."""
+    """Yield shell lines that load the firmware and set the rates and full scales, which loading drops."""
     device = get_device(program.device)
     for number, tree in enumerate(program.trees, start=1):
         if not tree.pins:

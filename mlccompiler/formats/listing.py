@@ -13,7 +13,7 @@ MAX_TOTAL_WAIT = 60_000
 
 @dataclass(frozen=True)
 class Listing:
-    """`parts` are the ones that the file states. `name` tells the listings of one file apart.
+    """One list of writes, with the `parts` that the file states. `name` tells it from others in the file.
 
     `comments` may hold labels, which can be read only once the part is known.
     """
@@ -31,6 +31,7 @@ class Listing:
 
 
 def with_short_waits(operations: Iterable[Operation]) -> Iterator[Operation]:
+    """Split each wait that does not fit in one byte."""
     for step in operations:
         if isinstance(step, Wait) and step.milliseconds > LONGEST_WAIT:
             starts = range(0, step.milliseconds, LONGEST_WAIT)

@@ -78,16 +78,13 @@ def _tree(table: _TreeTable, program: Program, device: Device) -> Tree:
 def read(text: str) -> Program:
     document = parse_toml(text, FORMAT_VERSION)
     if "data" in document or "logs" in document:
-        raise MlcError(
-            "this is a project, not a program", "Run `mlcc build` on it, and name the build folder."
-        )
+        raise MlcError("this is a project, not a program", "Build it first, with `mlcc build`.")
     file = validated(document, _ProgramFile)
     with located("device"):
         device = get_device(file.device)
     if file.rate not in device.all_rates:
-        raise MlcError(
-            f"rate: the core of {device.name} runs at {listed(device.rates)} Hz, not {file.rate:g}"
-        )
+        rates = listed(device.rates)
+        raise MlcError(f"rate: the core of {device.name} runs at {rates} Hz, not {file.rate:g}")
     filters, features = filters_and_features(file.filters, file.features, device, file.rate)
     program = Program(
         device.name,

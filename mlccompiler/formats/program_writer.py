@@ -32,7 +32,7 @@ def _free_name(name: str, endings: Iterable[str], taken: set[str]) -> str:
 
 
 def with_unique_names(program: Program) -> Program:
-    """The program with a name for every filter and feature, and no name twice."""
+    """Give every filter and feature a name, and no name twice."""
     taken: set[str] = set()
     filters = [
         replace(each, name=_free_name(each.name or f"filter{number}", [""], taken))

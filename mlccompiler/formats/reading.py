@@ -97,12 +97,12 @@ def _parse(data: bytes, path: Path, device: str | None, choice: str = "") -> Con
 
 
 def parse(data: bytes, suffix: str, *, device: str | None = None) -> Configuration | Program:
-    """What a file with this extension holds: a program for `.toml` and ST's settings, else its writes."""
+    """Read the bytes of a file with this extension: a program for `.toml` and ST's settings, else writes."""
     return _parse(data, Path(f"data.{suffix.rpartition('.')[2]}"), device)
 
 
 def source_files(path: StrPath) -> list[Path]:
-    """The files that a `CONFIG` stands for. The first is the one that is read."""
+    """List the files that a `CONFIG` stands for. The first is the one that is read."""
     path = Path(path)
     with explained("read", path):
         if not path.is_dir():
@@ -117,7 +117,7 @@ def source_files(path: StrPath) -> list[Path]:
 
 
 def _require_agreement(built: Configuration, built_file: Path, program_file: Path) -> None:
-    """A folder has no single meaning once its program or its writes were edited."""
+    """Refuse a build folder whose program or writes were edited, so that the two differ."""
     with located(built_file):
         program = decode(built)
     if load(program_file) != program:
@@ -128,7 +128,7 @@ def _require_agreement(built: Configuration, built_file: Path, program_file: Pat
 
 
 def read_source(path: StrPath, *, device: str | None = None) -> Configuration | Program:
-    """A `CONFIG` in the form in which it is stored. `FILE#NAME` picks one of a file's configurations."""
+    """Read a `CONFIG` in the form in which it is stored. `FILE#NAME` picks one of several in a file."""
     file, *others = source_files(path)
     choice = Path(path).name.removeprefix(f"{file.name}#") if file != Path(path) != file.parent else ""
     data = read_bytes(file)
@@ -140,7 +140,7 @@ def read_source(path: StrPath, *, device: str | None = None) -> Configuration | 
 
 
 def load(path: StrPath, *, device: str | None = None) -> Program:
-    """The program in a `.ucf`, `.json`, `.h`, `.bin`, `program.toml` or build folder.
+    """Read the program in a `.ucf`, `.json`, `.h`, `.bin`, `program.toml` or build folder.
 
     `device` names the part where the file does not.
     """
@@ -150,7 +150,7 @@ def load(path: StrPath, *, device: str | None = None) -> Program:
 
 
 def load_configuration(path: StrPath, *, device: str | None = None) -> Configuration:
-    """Every write, wait and label of what `load` reads, including those that are no part of its program."""
+    """Read every write, wait and label of what `load` reads, including those outside its program."""
     source = read_source(path, device=device)
     with located(path):
         return as_configuration(source)

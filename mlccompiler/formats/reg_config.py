@@ -10,14 +10,14 @@ from ..image import Configuration, Identifier, Operation, Output, Wait, Write
 from ..support.errors import MlcError
 from ..support.schema import OneOrMore
 from ..version import VERSION
-from .json_schema import Byte, JsonObject, Word, expected, read_as
+from .json_schema import Byte, JsonObject, Word, read_as, unexpected
 from .listing import Listing, unsupported_step, with_short_waits
 
 
 def _require_hex(value: object) -> object:
     # Without the prefix, "10" could be hex or decimal.
     if isinstance(value, str) and not value.strip().lower().startswith("0x"):
-        raise ValueError(expected('a byte in hex, as in "0x1F"', value))
+        raise ValueError(f'expected a byte in hex, as in "0x1F", and found {value!r:.60}')
     return value
 
 
@@ -100,7 +100,7 @@ def read(keys: dict[str, Any]) -> list[Listing]:
         )
     version = read_as(_Format, keys.get("json_format") or {}, "json_format").version
     if version.partition(".")[0] != "2":
-        raise MlcError(f"json_format.version: {expected('2.0, the only known version', version)}")
+        raise unexpected("json_format.version", "2.0, the only known version", version)
     sensors = read_as(list[_Sensor], keys["sensors"], "sensors")
     return [_listing(sensor, index) for index, sensor in enumerate(sensors)]
 

@@ -31,14 +31,12 @@ def _lines(program: Program, recordings: Sequence[ResultRows]) -> Iterator[str]:
     ]
     for each in recordings:
         columns = [[quoted_cell(each.log)] * len(each.times), list(map(str, each.times.round(6).tolist()))]
-        for texts, results, decisions in zip(
-            outputs, each.results.T.tolist(), each.decisions.T.tolist(), strict=True
-        ):
-            columns += [list(map(str, results)), [texts[decision] for decision in decisions]]
+        for texts, results, decisions in zip(outputs, each.results.T, each.decisions.T, strict=True):
+            columns += [list(map(str, results.tolist())), [texts[code] for code in decisions.tolist()]]
         yield "".join(f"{','.join(row)}\n" for row in zip(*columns, strict=True))
 
 
 def write_result_table(path: StrPath, program: Program, recordings: Sequence[ResultRows]) -> None:
-    """`log`, `time`, and for each tree N `resultN`, `outputN` and the output's `labelN`."""
+    """Write `log`, `time`, and for each tree N `resultN`, `outputN` and the output's `labelN`."""
     with replacing(path) as stream:
         stream.writelines(text.encode(errors="replace") for text in _lines(program, recordings))

@@ -4,14 +4,13 @@ import json
 import re
 import tomllib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from difflib import get_close_matches
 
 from ..devices import get_device
 from ..program import Leaf, Program, Tree
-from ..program.units import half_below, value_dimensions
+from ..program.units import float16_below, value_dimensions
 from ..support.errors import MlcError
-from .tree_building import Item, Split, find_name
+from .tree_building import Item, NodeTest, find_name
 
 _INDENT = "    "
 _QUOTED = r'"(?:\\.|[^"\\])*"'
@@ -37,7 +36,7 @@ def _escaped(character: str) -> str:
 
 
 def quoted(text: str) -> str:
-    """A TOML string, which cannot end the literal string that rules stand in."""
+    """Make a TOML string that cannot end the literal string in which rules stand."""
     return '"{}"'.format("".join(map(_escaped, text)).replace("''", r"'\u0027"))
 
 
@@ -52,6 +51,7 @@ def _leaf(tree: Tree, leaf: Leaf) -> str:
 
 
 def write_rules(program: Program, tree: Tree) -> Iterator[str]:
+    """Yield the lines of a tree, with thresholds in physical units."""
     device, values, dimensions = get_device(program.device), program.values, value_dimensions(program)
     # What is still to write: its depth, its opening words, and the leaf or node that follows them.
     pending: list[tuple[int, str, Leaf | int]] = [(0, "if", 0)]
@@ -67,14 +67,6 @@ def write_rules(program: Program, tree: Tree) -> Iterator[str]:
         else:
             yield f"{_INDENT * depth}{words}:"
             pending.append((depth + 1, "if", child))
-
-
-@dataclass(frozen=True)
-class _Open:
-    """An `if` that still lacks its `else`."""
-
-    indent: int
-    line: int
 
 
 def _unquoted(text: str) -> str:
@@ -93,7 +85,7 @@ class _Reader:
         self.dimensions = value_dimensions(program)
         self.class_names = class_names
         self.items: list[Item] = []
-        self.open: list[_Open] = []
+        self.open: list[tuple[int, int]] = []  # the indentation and line of each `if` that lacks its `else`
         # While a side is due, the indentation that it must exceed.
         self.due: int | None = -1
 
@@ -104,16 +96,14 @@ class _Reader:
         if branch and (branch["word"] or "").lower() != "if":
             self._close(indent)
         elif self.due is None:
-            raise MlcError(
-                "only `elif` or `else` can stand here" if self.open else "the tree has ended", _FORM
-            )
+            raise MlcError("expected `elif` or `else`" if self.open else "the tree has ended", _FORM)
         elif indent <= self.due:
             raise MlcError("this line must be indented below its test", _FORM)
         if branch:
             self.due = indent
             if branch["word"]:
-                self.items.append(self._split(branch))
-                self.open.append(_Open(indent, number))
+                self.items.append(self._test(branch))
+                self.open.append((indent, number))
             text = text[branch.end() :].strip()
         if text:
             self.items.append(self._leaf(text))
@@ -122,24 +112,23 @@ class _Reader:
     def _close(self, indent: int) -> None:
         if self.due is not None and self.items:
             raise MlcError("the line above has no class and no indented lines", _FORM)
-        if not self.open or self.open[-1].indent < indent:
+        if not self.open or self.open[-1][0] < indent:
             raise MlcError("this lines up with no `if`", _FORM)
-        if (last := self.open.pop()).indent > indent:
-            raise MlcError(f"the test on line {last.line} has no `else`", _FORM)
+        opened_at, number = self.open.pop()
+        if opened_at > indent:
+            raise MlcError(f"the test on line {number} has no `else`", _FORM)
 
-    def _split(self, branch: re.Match[str]) -> Split:
+    def _test(self, branch: re.Match[str]) -> NodeTest:
         name = _unquoted(branch["name"])
         value = find_name(name, self.places)
         if value is None:
-            near = get_close_matches(name[:100], self.places, n=1) or self.places
-            raise MlcError(
-                f"there is no feature {name!r}", f"Did you mean {' or '.join(near) or 'to add it'}?"
-            )
+            near = " or ".join(get_close_matches(name[:100], self.places, n=1) or self.places)
+            raise MlcError(f"there is no feature {name!r}", f"Did you mean {near or 'to add it'}?")
         threshold = self.dimensions[value].read(branch["threshold"], self.device)
-        # The core only has <=. Features are halves, so "below t" is "at most the half before t".
+        # The core only has <=. Features are float16, so "below t" is "at most the float16 before t".
         if branch["operator"] in ("<", ">="):
-            threshold = half_below(threshold)
-        return Split(value, threshold, gt_first=branch["operator"].startswith(">"))
+            threshold = float16_below(threshold)
+        return NodeTest(value, threshold, gt_first=branch["operator"].startswith(">"))
 
     def _leaf(self, text: str) -> Item:
         if code := _CODE.fullmatch(text):
@@ -153,7 +142,7 @@ class _Reader:
 
 
 def read_rules(text: str, program: Program, class_names: Sequence[str]) -> list[Item]:
-    """Rules that test the values of `program`. A bare number is a code, unless a class has that name."""
+    """Parse rules that test `program.values`. A bare number is a code, unless a class has that name."""
     reader = _Reader(program, class_names)
     for number, line in enumerate(text.split("\n"), start=1):
         code = _UNCOMMENTED.match(line)
@@ -166,7 +155,7 @@ def read_rules(text: str, program: Program, class_names: Sequence[str]) -> list[
         except MlcError as error:
             raise MlcError(f"line {number}, `{line.strip()[:80]}`: {error.cause}", error.cure) from None
     if reader.open:
-        raise MlcError(f"the test on line {reader.open[-1].line} has no `else`", _FORM)
+        raise MlcError(f"the test on line {reader.open[-1][1]} has no `else`", _FORM)
     if reader.due is not None:
-        raise MlcError("the rules end where a class or a test is due", _FORM)
+        raise MlcError("the rules end before a class or a test that they need", _FORM)
     return reader.items

@@ -104,7 +104,7 @@ def filters_and_features(
     device: Device,
     rate: float,
 ) -> tuple[tuple[Filter, ...], tuple[Feature, ...]]:
-    """In the order written, for a core that runs at `rate` Hz. `limits.check` does the part's own checks."""
+    """Build the tables in the order written, for a core at `rate` Hz. `limits.check` checks the rest."""
     filters, features = [], []
     for name, filter_table in filter_tables.items():
         with located(f"filters.{name}"):

@@ -5,18 +5,18 @@ from typing import Any
 
 from ..devices import get_device
 from ..program import Program, Tree
-from ..program.units import half_below
+from ..program.units import float16_below
 from ..support import float16
 from ..support.errors import MlcError
-from .tree_building import Item, Split, build_tree
+from .tree_building import Item, NodeTest, build_tree
 
 _NO_CHILD = -1
 
 
-def _half_at_most(threshold: float) -> float:
-    """Every half is on the same side of this as of `threshold`. The nearest half would move some."""
+def _float16_at_most(threshold: float) -> float:
+    """Round down, which keeps every float16 on its side of `threshold`. Rounding to nearest would not."""
     nearest = float16.nearest(threshold)
-    return nearest if nearest <= threshold else half_below(nearest)
+    return nearest if nearest <= threshold else float16_below(nearest)
 
 
 def _columns(estimator: Any, program: Program, columns: Sequence[int | str] | None) -> list[int]:
@@ -43,7 +43,7 @@ def tree_from_sklearn(
     codes: Mapping[Any, int] | None = None,
     columns: Sequence[int | str] | None = None,
 ) -> Tree:
-    """A tree that decides as a fitted `DecisionTreeClassifier` does, for every value of the core's.
+    """Convert a fitted `DecisionTreeClassifier` to a tree that decides alike for every float16 input.
 
     Args:
         estimator: Fitted on features as `simulate` gives them, unscaled.
@@ -71,7 +71,9 @@ def tree_from_sklearn(
     while pending:
         node = pending.pop()
         if (winner := only[node]) is None:
-            items.append(Split(places[fitted.feature[node]], _half_at_most(float(fitted.threshold[node]))))
+            items.append(
+                NodeTest(places[fitted.feature[node]], _float16_at_most(float(fitted.threshold[node])))
+            )
             pending += [right[node], left[node]]
         else:
             items.append(names[winner])

@@ -29,15 +29,13 @@ _SENSORS = {
 
 
 def kind_named(name: str) -> FeatureKind | None:
-    """The kind that a name starts with, after its number and `ABS_`."""
-    start = r"(f\d+_)?(abs_)?"
-    return next(
-        (k for k, words in _KINDS.items() if re.match(rf"{start}({words})(_|\Z)", name.lower())), None
-    )
+    """Return the kind that a name starts with, after its number and `ABS_`."""
+    bare = re.sub(r"^(f\d+_)?(abs_)?", "", name.lower())
+    return next((kind for kind, words in _KINDS.items() if re.match(rf"({words})(_|\Z)", bare)), None)
 
 
 def signal_named(name: str) -> tuple[Sensor, str] | None:
-    """The sensor and the axis, norm or `xyz` that stand in a name."""
+    """Return the sensor and the axis, norm or `xyz` in a name."""
     for sensor, words in _SENSORS.items():
         if found := re.search(rf"(?<![a-z])(?<!high_)(?:{words})_?(xyz|v2|[xyzv])(?![a-z0-9])", name.lower()):
             return sensor, found[1]
@@ -53,7 +51,7 @@ def _fits(name: str, value: Value) -> bool:
 
 
 def find_value(name: str, program: Program) -> int:
-    """Which of `program.values` a tree means: by its name, else by its number, else by its meaning."""
+    """Find the index in `program.values` that a tree means: by name, else by number, else by meaning."""
     values = program.values
     numbered = re.match(r"F([0-9]{1,3})(?:_|\Z)", name)
     index = int(numbered[1]) - 1 if numbered else -1
@@ -68,10 +66,5 @@ def find_value(name: str, program: Program) -> int:
     fitting = [place for place, value in enumerate(values) if signal_named(name) and _fits(name, value)]
     if not numbered and len(fitting) == 1:
         return fitting[0]
-    raise MlcError(
-        f"the tree tests {name[:80]}, and "
-        + (
-            f"feature {index + 1} is {values[index].name}" if in_range else "no single feature fits that name"
-        ),
-        "Use the features that the tree was trained on, in the same order.",
-    )
+    fault = f"feature {index + 1} is {values[index].name}" if in_range else "no single feature fits that name"
+    raise MlcError(f"the tree tests {name[:80]}, and {fault}", "Use the tree's own features, in their order.")

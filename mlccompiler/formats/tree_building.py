@@ -9,7 +9,7 @@ from ..support.errors import MlcError
 
 
 @dataclass(frozen=True)
-class Split:
+class NodeTest:
     """The test `values[value] <= threshold`. Its `le` side comes first, unless `gt_first`."""
 
     value: int
@@ -17,12 +17,12 @@ class Split:
     gt_first: bool = False
 
 
-# A tree in prefix order: a split and then its two sides. A leaf is a result code or a class name.
-Item = Split | int | str
+# A tree in prefix order: a test and then its two sides. A leaf is a result code or a class name.
+Item = NodeTest | int | str
 
 
 def build_tree(items: Sequence[Item], labels: Iterable[tuple[int, str]], device: Device) -> Tree:
-    """The tree of a whole prefix list. Where there are `labels`, each class name must be among them."""
+    """Build the tree of a whole prefix list. Where there are `labels`, each class must be among them."""
     labels = tuple(labels)
     names = [item for item in items if isinstance(item, str)]
     if not labels:
@@ -30,11 +30,11 @@ def build_tree(items: Sequence[Item], labels: Iterable[tuple[int, str]], device:
         labels = tuple((code, name) for name, code in codes.items())
     codes = {name: _code(name, labels) for name in dict.fromkeys(names)}
     # The sensor cannot hold a bare leaf, so a test with that leaf on both sides stands in.
-    items = items if len(items) > 1 else [Split(0, 0.0), *items, *items]
+    items = items if len(items) > 1 else [NodeTest(0, 0.0), *items, *items]
     nodes: dict[int, Node] = {}
     finished: list[Leaf | int] = []
     for index, item in reversed(list(enumerate(items))):
-        if isinstance(item, Split):
+        if isinstance(item, NodeTest):
             sides = finished.pop(), finished.pop()
             nodes[index] = Node(item.value, item.threshold, *(sides[::-1] if item.gt_first else sides))
             finished.append(index)
@@ -57,7 +57,7 @@ def _code(name: str, labels: Sequence[tuple[int, str]]) -> int:
 
 
 def find_name(name: str, places: Mapping[str, int]) -> int | None:
-    """By exact name, or else in any letter case where that leaves no doubt."""
+    """Look up the exact name, or else any letter case where that leaves no doubt."""
     if name in places:
         return places[name]
     alike = [place for known, place in places.items() if known.casefold() == name.casefold()]

@@ -11,7 +11,7 @@ from ..support import float16
 from ..support.errors import MlcError
 from .escapes import escape, unescape
 from .st_names import find_value
-from .tree_building import Item, Split, build_tree
+from .tree_building import Item, NodeTest, build_tree
 
 _BAR = "|   "
 _TEST = re.compile(rf"([<>]=?)\s*({NUMBER})\s*(?::(.*))?", re.IGNORECASE)
@@ -38,7 +38,7 @@ def _label(text: str) -> str:
 
 
 def _lines(text: str) -> Iterator[_Line]:
-    """Its tests. Reports around them are passed over."""
+    """Yield the tests, passing over any report around them."""
     for number, line in enumerate(text.split("\n"), start=1):
         body = line.lstrip("| \t")
         operator = re.search("[<>]", body)
@@ -51,8 +51,10 @@ def _lines(text: str) -> Iterator[_Line]:
             raise MlcError(f"line {number} is not a test such as `F1_MEAN <= 0.5: walk`: {body[:60]!r}")
 
 
-def _items(text: str, program: Program) -> list[Split | str]:
-    items: list[Split | str] = []
+def _items(text: str, program: Program, labels: Sequence[tuple[int, str]]) -> list[Item]:
+    """Read the tree in prefix order. A class that is a number, and not among the labels, is that code."""
+    known = {label for _, label in labels}
+    items: list[Item] = []
     unanswered: list[_Line] = []  # first sides, whose second is still to come
     due: int | None = 0  # the depth at which a new test must follow
     places: dict[str, int] = {}
@@ -68,10 +70,12 @@ def _items(text: str, program: Program) -> list[Split | str]:
         else:
             if line.name not in places:
                 places[line.name] = find_value(line.name, program)
-            # ST's generator rounds to the nearest half, and takes < as <=.
-            items.append(Split(places[line.name], float16.nearest(line.threshold), gt_first=not line.le))
+            # ST's generator rounds to the nearest float16, and takes < as <=.
+            items.append(NodeTest(places[line.name], float16.nearest(line.threshold), gt_first=not line.le))
             unanswered.append(line)
-        items += [] if line.label is None else [line.label]
+        if line.label is not None:
+            is_code = line.label not in known and re.fullmatch("[0-9]{1,3}", line.label)
+            items.append(int(line.label) if is_code else line.label)
         due = line.depth + 1 if line.label is None else None
     if not items:
         raise MlcError("there is no tree in this text", "Its lines read `F1_MEAN_ACC_X <= 0.5: walk`.")
@@ -80,52 +84,39 @@ def _items(text: str, program: Program) -> list[Split | str]:
     return items
 
 
-def _with_codes(items: Sequence[Split | str], labels: Sequence[tuple[int, str]]) -> list[Item]:
-    """A class that is a number, and not among the labels, is that code."""
-    known = {label for _, label in labels}
-    return [
-        int(item)
-        if isinstance(item, str) and item not in known and re.fullmatch("[0-9]{1,3}", item)
-        else item
-        for item in items
-    ]
-
-
 def read_tree_text(text: str, program: Program, labels: Sequence[tuple[int, str]] = ()) -> Tree:
-    """A tree that tests the values of `program`, with thresholds in the core's units.
+    """Parse a tree that tests the values of `program`, with thresholds in the core's units.
 
     `labels` pairs codes with every class name. Without them, codes are chosen as a build chooses them.
     """
-    return build_tree(_with_codes(_items(text, program), labels), labels, get_device(program.device))
+    return build_tree(_items(text, program, labels), labels, get_device(program.device))
 
 
 def with_tree_text(program: Program, index: int, text: str) -> Program:
-    """The program with this tree in place of the one at `index`, whose pins and smoothing it takes.
+    """Put this tree in place of the one at `index`, whose pins and end counters it takes.
 
     Classes that both trees have keep their codes.
     """
     device = get_device(program.device)
     old = program.trees[index] if index < len(program.trees) else Tree(())
-    items, labels = _with_codes(_items(text, program), old.labels), old.labels
+    items, labels = _items(text, program, old.labels), old.labels
     names = {item for item in items if isinstance(item, str)}
     if added := names - {label for _, label in labels}:
         kept = {code: label for code, label in labels if label in names}
-        taken = [*kept, *(item for item in items if isinstance(item, int))]
-        labels = (
-            *kept.items(),
-            *((code, name) for name, code in device.assign_codes(set(added), {}, set(taken)).items()),
-        )
+        codes = device.assign_codes(added, {}, {*kept, *(item for item in items if isinstance(item, int))})
+        labels = (*kept.items(), *((code, name) for name, code in codes.items()))
     tree = replace(old, nodes=build_tree(items, labels, device).nodes, labels=labels)
     return replace(program, trees=(*program.trees[:index], tree, *program.trees[index + 1 :]))
 
 
 def numbered_names(program: Program) -> list[str]:
-    """Names for other tools, which ST's know by the number that they start with."""
+    """Name the values `F1_...`, `F2_...`, since ST's tools know a feature by that number."""
     names = (re.sub(r"^F\d+_", "", value.name) for value in program.values)
     return [f"F{number}_{name}" for number, name in enumerate(names, start=1)]
 
 
 def write_tree_text(program: Program, tree: Tree) -> str:
+    """Write one tree of `program` in the layout of J48, with thresholds in the core's units."""
     names = [escape(name, _SYNTAX + " ") for name in numbered_names(program)]
     lines = []
     pending = [(0, tree.nodes[0], ">"), (0, tree.nodes[0], "<=")]
@@ -137,7 +128,5 @@ def write_tree_text(program: Program, tree: Tree) -> str:
             lines[-1] += f": {escape(tree.label(child.result), _SYNTAX) or child.result}"
         else:
             pending += [(depth + 1, tree.nodes[child], side) for side in (">", "<=")]
-    size = len(tree.nodes)
-    return "\n".join(
-        [*lines, "", f"Number of Leaves  : \t{size + 1}", "", f"Size of the tree : \t{2 * size + 1}\n"]
-    )
+    leaves = len(tree.nodes) + 1
+    return "\n".join(lines) + f"\n\nNumber of Leaves  : \t{leaves}\n\nSize of the tree : \t{2 * leaves - 1}\n"

@@ -16,7 +16,7 @@ _WRITES_SHOWN = 8
 
 
 def whole_program(source: Program | Configuration) -> Program:
-    """The program, provided that it is all that the writes do."""
+    """Return the checked program, refusing writes that do more than load it."""
     if isinstance(source, Program):
         check(source)
         return source
@@ -44,7 +44,7 @@ def dump(
     name: str = "mlc",
     header_style: HeaderStyle | str = HeaderStyle.CURRENT,
 ) -> bytes:
-    """The bytes of a `.ucf`, `.json`, `.h`, `.bin` or `.toml` file. `name` starts a header's symbols."""
+    """Return the bytes of a `.ucf`, `.json`, `.h`, `.bin` or `.toml` file. `name` prefixes C symbols."""
     suffix = f".{suffix.rpartition('.')[2].lower()}"
     if suffix == ".toml":
         return program_writer.write(whole_program(source))

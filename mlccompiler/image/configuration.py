@@ -44,6 +44,8 @@ class Identifier:
 
 @dataclass(frozen=True)
 class Configuration:
+    """The writes and waits that set up one part, with the names of its results and features."""
+
     device: str
     operations: tuple[Operation, ...]
     outputs: tuple[Output, ...] = ()

@@ -1,11 +1,11 @@
 """From register writes back to a program."""
 
 from dataclasses import replace
+from struct import Struct
 
 from ..devices import SENSOR_NAMES, Device, all_devices, get_device
 from ..program import Program, Sensor, SensorSettings, Tree
 from ..program.limits import check
-from ..support import float16
 from ..support.errors import MlcError
 from . import memory
 from .configuration import Configuration
@@ -17,7 +17,7 @@ from .records import read_features, read_filters, signal_slots
 
 
 def decode(configuration: Configuration) -> Program:
-    """What a sensor fresh from reset does after these writes. A file that runs filters only has no tree."""
+    """Return the program that these writes load into a sensor fresh from reset. It may have no tree."""
     device = get_device(configuration.device)
     state = replay(device, configuration.operations)
     _require_program(configuration, device, state)
@@ -53,19 +53,13 @@ def _require_program(configuration: Configuration, device: Device, state: Sensor
     if device.layout.header not in state.memory:
         others = {d.family: d for d in all_devices() if d.layout.header != device.layout.header}.values()
         if any(other.layout.header in replay(other, configuration.operations).memory for other in others):
-            raise MlcError(
-                f"these writes are for another family of parts than {device.name}",
-                "Name the right part with --device.",
-            )
+            raise MlcError(f"these writes are for another part than {device.name}", "Name it with --device.")
         raise MlcError(
             "there is no decision tree here: the writes load no program into the Machine Learning Core",
             "It may be a file for the sensor's settings or its state machine only.",
         )
-    embedded = state.embedded
-    if not (
-        embedded.get(memory.ENABLE_B, 0) & memory.CORE_ON
-        or embedded.get(memory.ENABLE_A, 0) & memory.CORE_ON_EARLY
-    ):
+    switches = (memory.ENABLE_B, memory.CORE_ON), (memory.ENABLE_A, memory.CORE_ON_EARLY)
+    if not any(state.embedded.get(register, 0) & bit for register, bit in switches):
         raise damaged("the writes never switch the Machine Learning Core on")
     misplaced = device.layout.separate_nodes and read_header(device, state).addresses.nodes in state.memory
     if misplaced and memory.NODE_MEMORY not in state.memory:
@@ -97,7 +91,7 @@ def _external(device: Device, state: SensorState) -> float:
     address = device.layout.header + EXTERNAL_WORD
     if address not in state.memory:
         return device.layout.default_external
-    return float16.from_bits(state.word(address, "the external sensor's sensitivity"))
+    return float(state.unpack(Struct("<e"), address, "the external sensor's sensitivity")[0])
 
 
 def _trees(device: Device, state: SensorState, header: Header) -> tuple[Tree, ...]:

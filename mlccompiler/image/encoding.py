@@ -19,7 +19,7 @@ _Block = tuple[int, bytes]
 
 
 def encode(program: Program, *, start: int | None = None) -> Configuration:
-    """The writes that load `program` into a sensor fresh from reset.
+    """Return the writes that load `program` into a sensor fresh from reset.
 
     `start` is the address of the first record, for reproducing files of an older generator.
     """
@@ -41,12 +41,10 @@ def encode(program: Program, *, start: int | None = None) -> Configuration:
     operations = (
         *_stop_sensors(program, device),
         *_load(program, device, blocks, node_block),
-        *_route_and_pace(program, device),
+        *_set_pins_and_rate(program, device),
         *_start_sensors(program, device),
     )
-    return Configuration(
-        device.name, operations, tuple(outputs_of(program, device)), tuple(identifiers_of(program, at))
-    )
+    return Configuration(device.name, operations, outputs_of(program, device), identifiers_of(program, at))
 
 
 def as_configuration(source: Program | Configuration) -> Configuration:
@@ -73,9 +71,8 @@ def _stop_sensors(program: Program, device: Device) -> Iterator[Operation]:
 
 def _load(program: Program, device: Device, blocks: list[_Block], nodes: _Block) -> Iterator[Write]:
     """Stop the core, write its memory and start it."""
-    embedded, user = (
-        Write(device.layout.bank_register, bank) for bank in (memory.EMBEDDED_BANK, memory.USER_BANK)
-    )
+    embedded = Write(device.layout.bank_register, memory.EMBEDDED_BANK)
+    user = Write(device.layout.bank_register, memory.USER_BANK)
     open_pages = Write(memory.PAGE_ACCESS, memory.PAGE_WRITES_ON)
     yield from (embedded, Write(memory.ENABLE_A, 0), Write(memory.ENABLE_B, 0), open_pages)
     for block in blocks:
@@ -87,35 +84,24 @@ def _load(program: Program, device: Device, blocks: list[_Block], nodes: _Block)
     yield from (*_writes(device.layout.after_start), Write(memory.PAGE_SELECT, memory.MAIN_PAGE), user)
 
 
-def _route_and_pace(program: Program, device: Device) -> Iterator[Write]:
+def _set_pins_and_rate(program: Program, device: Device) -> Iterator[Write]:
     layout = device.layout
     masks = [sum(1 << i for i, tree in enumerate(program.trees) if pin in tree.pins) for pin in (1, 2)]
     yield from _writes(route for route, mask in zip(layout.pin_routes, masks, strict=True) if mask)
     yield Write(layout.bank_register, memory.EMBEDDED_BANK)
-    yield from _writes(
-        (register, mask) for register, mask in zip(memory.PIN_MASKS, masks, strict=True) if mask
-    )
+    yield from (Write(at, mask) for at, mask in zip(memory.PIN_MASKS, masks, strict=True) if mask)
     yield Write(layout.rate_register, device.all_rates.index(program.rate) << 4 | layout.rate_filler)
-    if (
-        layout.fifo_always
-        or any(f.to_fifo for f in program.filters)
-        or any(f.to_fifo for f in program.features)
-    ):
+    if layout.fifo_always or any(f.to_fifo for f in program.filters + program.features):
         yield from _writes(layout.fifo_enable)
     yield Write(layout.bank_register, memory.USER_BANK)
 
 
 def _start_sensors(program: Program, device: Device) -> list[Write]:
-    bits = [
-        b
-        for sensor, facts in device.sensors.items()
-        if (s := program.settings(sensor))
-        for b in facts.to_bits(s)
-    ]
-    if Sensor.GYRO in device.sensors and not program.gyro:
-        bits += device.sensors[Sensor.GYRO].idle_bits
+    bits = [(register, 0) for register in device.layout.always_written]
+    for sensor, facts in device.sensors.items():
+        if settings := program.settings(sensor):
+            bits += facts.to_bits(settings)
+        elif sensor == Sensor.GYRO:
+            bits += facts.idle_bits
     values = merge_bits(bits)
-    layout = device.layout
-    return _writes(
-        (r, values.get(r, 0)) for r in layout.start_order if r in values or r in layout.always_written
-    )
+    return [Write(register, values[register]) for register in device.layout.start_order if register in values]

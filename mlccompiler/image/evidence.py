@@ -8,21 +8,17 @@ from .sizes import usage
 
 # ST's own files stay at or below this many features, whatever a node can name.
 CONFIRMED_FEATURE_COUNT = 31
-
-
 CONFIRMED_SUBGROUPS = 4
 
 
 def inferred_constructs(program: Program) -> list[str]:
-    """What the program uses that fits the evidence, but that no file of ST's shows for this family."""
+    """Name what the program uses that fits the evidence, but that no file of ST's shows for this family."""
     device = get_device(program.device)
     later_nodes = [node for tree in program.trees[1:] for node in tree.nodes]
+    branching = any(not isinstance(n.le, Leaf) and not isinstance(n.gt, Leaf) for n in later_nodes)
     graded: dict[str, object] = {
         "several_trees": len(program.trees) > 1 and "several trees",
-        "branching_later_trees": any(
-            not isinstance(n.le, Leaf) and not isinstance(n.gt, Leaf) for n in later_nodes
-        )
-        and "a node with two subtrees in a tree after the first",
+        "branching_later_trees": branching and "a node with two subtrees in a tree after the first",
         "int2": any(2 in tree.pins for tree in program.trees) and "interrupts on INT2",
         "external": program.external is not None and "an external sensor",
         "peak_threshold": any(f.threshold and f.kind.endswith("peaks") for f in program.features)

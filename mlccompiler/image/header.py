@@ -28,7 +28,7 @@ class Addresses:
 
     @classmethod
     def of(cls, program: Program, start: int, slots: int) -> "Addresses":
-        """The regions of a program whose records lie from `start` up to `slots`."""
+        """Lay out the regions of a program whose records lie from `start` up to `slots`."""
         values = slots + WORD * program.slot_count
         state = values + WORD * len(program.values)
         return cls(start, slots, values, state, state + state_size(len(program.trees)) + NODE_GAP)
@@ -43,12 +43,12 @@ class Header:
 
 
 def header_blocks(device: Device, header: Header) -> list[tuple[int, bytes]]:
+    """Encode the header as pairs of address and bytes."""
     at, sensors, start = header.addresses, header.sensors, device.layout.header
     third = Sensor.EXTERNAL in sensors or Sensor.HIGH_G in sensors
     inputs = _GYRO_ON * (Sensor.GYRO in sensors) | _THIRD_ON * third
-    front = _FRONT.pack(
-        at.slots, at.values, inputs, header.tree_count - 1, WORD * SLOTS_PER_SENSOR * len(sensors)
-    )
+    raw_slot_bytes = WORD * SLOTS_PER_SENSOR * len(sensors)
+    front = _FRONT.pack(at.slots, at.values, inputs, header.tree_count - 1, raw_slot_bytes)
     pointers = (start + _POINTERS, _BACK.pack(at.records, at.state, at.nodes))
     if not device.layout.has_mode_byte:
         return [(start, front), (start + _WINDOW, bytes([header.window])), pointers]
@@ -57,15 +57,15 @@ def header_blocks(device: Device, header: Header) -> list[tuple[int, bytes]]:
 
 
 def first_value_address(device: Device, state: SensorState) -> int:
-    """Where the feature values start, or 0 where the writes load no program."""
+    """Return where the feature values start, or 0 where the writes load no program."""
     front = bytes(state.memory.get(device.layout.header + offset, 0) for offset in range(_FRONT.size))
     return int(_FRONT.unpack(front)[1])
 
 
 def read_header(device: Device, state: SensorState) -> Header:
     start = device.layout.header
-    slots, values, inputs, last_tree, _ = _FRONT.unpack(state.read(start, _FRONT.size, "the header"))
-    records, tree_state, nodes = _BACK.unpack(state.read(start + _POINTERS, _BACK.size, "the header"))
+    slots, values, inputs, last_tree, _ = state.unpack(_FRONT, start, "the header")
+    records, tree_state, nodes = state.unpack(_BACK, start + _POINTERS, "the header")
     (window,) = state.read(start + _WINDOW, 1, "the header")
     if inputs > _GYRO_ON | _THIRD_ON:
         raise damaged(f"the header has the unknown input byte {inputs:02X}")

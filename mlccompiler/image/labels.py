@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from ..devices import Device
-from ..program import Program
+from ..program import Filter, Program
 from .configuration import FEATURE_TAG, FILTER_TAG, Configuration, Identifier, Output
 from .header import Addresses
 from .records import WORD
@@ -14,35 +14,34 @@ def _default_tree_name(index: int) -> str:
     return f"DT{index + 1}"
 
 
-def _filter_addresses(program: Program, at: Addresses) -> list[int]:
-    """Of each filter's first output. Their slots are the last ones."""
+def _placed_filters(program: Program, at: Addresses) -> list[tuple[Filter, int]]:
+    """Pair each filter with the address of its first output. The filters' slots are the last ones."""
     sizes = [WORD * len(f.axes) for f in program.filters]
-    return [at.values - sum(sizes[index:]) for index in range(len(sizes))]
+    return [(f, at.values - sum(sizes[index:])) for index, f in enumerate(program.filters)]
 
 
-def outputs_of(program: Program, device: Device) -> list[Output]:
+def outputs_of(program: Program, device: Device) -> tuple[Output, ...]:
+    """Describe the result register of each tree."""
     first, register = device.layout.first_result_number, device.layout.result_register
-    return [
+    return tuple(
         Output(tree.name or _default_tree_name(i), "MLC", register + i, f"MLC{first + i}_SRC", tree.labels)
         for i, tree in enumerate(program.trees)
-    ]
+    )
 
 
-def identifiers_of(program: Program, at: Addresses) -> list[Identifier]:
-    filters = [
-        Identifier(FILTER_TAG, address + WORD * offset, f"{f.name or f'filter{index + 1}'}_{f.sensor}_{axis}")
-        for index, (f, address) in enumerate(
-            zip(program.filters, _filter_addresses(program, at), strict=True)
-        )
+def identifiers_of(program: Program, at: Addresses) -> tuple[Identifier, ...]:
+    """Name the address of each filter output and feature value."""
+    filters = (
+        Identifier(FILTER_TAG, address + WORD * offset, f"{f.name or f'filter{number}'}_{f.sensor}_{axis}")
+        for number, (f, address) in enumerate(_placed_filters(program, at), start=1)
         for offset, axis in enumerate(f.axes)
-    ]
-    return filters + [
-        Identifier(FEATURE_TAG, at.values + WORD * i, v.name) for i, v in enumerate(program.values)
-    ]
+    )
+    values = (Identifier(FEATURE_TAG, at.values + WORD * i, v.name) for i, v in enumerate(program.values))
+    return (*filters, *values)
 
 
 def with_names(program: Program, configuration: Configuration, device: Device, at: Addresses) -> Program:
-    """The program with the names that the configuration gives its parts."""
+    """Give the trees, classes, filters and features the names that the configuration has for them."""
     outputs = {output.register: output for output in configuration.outputs if output.core == "MLC"}
     trees = list(program.trees)
     for index, tree in enumerate(trees):
@@ -52,7 +51,7 @@ def with_names(program: Program, configuration: Configuration, device: Device, a
 
     labels = {identifier.address: identifier.label for identifier in configuration.identifiers}
     filters = []
-    for f, address in zip(program.filters, _filter_addresses(program, at), strict=True):
+    for f, address in _placed_filters(program, at):
         named = re.fullmatch(rf"(?!filter\d+_)(.+)_{f.sensor}_{f.axes[0]}", labels.get(address, ""))
         filters.append(replace(f, name=named[1]) if named else f)
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from struct import Struct
+from typing import Any
 
 from ..devices import Device
 from ..support.errors import MlcError
@@ -24,7 +26,7 @@ NODE_MEMORY = 0x1000
 
 
 def block_writes(start: int, data: bytes) -> Iterator[Write]:
-    """Whether the page advances by itself is unknown, so each new page is selected."""
+    """Write `data` from address `start`, selecting each page, which may not advance by itself."""
     for address, value in enumerate(data, start):
         if address == start or address % 256 == 0:
             memory = MAIN_PAGE | (NODE_PAGE if address >= NODE_MEMORY else 0)
@@ -49,15 +51,15 @@ class SensorState:
         return self.banks[EMBEDDED_BANK]
 
     def read(self, start: int, size: int, what: str) -> bytes:
+        """Return bytes of memory. If one was never written, the error names `what` needed it."""
         try:
             return bytes(self.memory[address] for address in range(start, start + size))
         except KeyError as missing:
-            raise damaged(
-                f"{what} needs address {missing.args[0] % NODE_MEMORY:03X}, which is never written"
-            ) from None
+            address = missing.args[0] % NODE_MEMORY
+            raise damaged(f"{what} needs address {address:03X}, which is never written") from None
 
-    def word(self, start: int, what: str) -> int:
-        return int.from_bytes(self.read(start, 2, what), "little")
+    def unpack(self, fields: Struct, start: int, what: str) -> tuple[Any, ...]:
+        return fields.unpack(self.read(start, fields.size, what))
 
 
 def damaged(cause: str) -> MlcError:
@@ -65,6 +67,7 @@ def damaged(cause: str) -> MlcError:
 
 
 def replay(device: Device, operations: Iterable[Operation]) -> SensorState:
+    """Apply writes to a sensor fresh from reset, and return what they leave in it."""
     state = SensorState()
     bank = USER_BANK
     offset = 0

@@ -1,12 +1,13 @@
 """Trees in memory: four-byte and eight-byte nodes, and the state block that locates and smooths them."""
 
 import struct
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from itertools import accumulate
 
 from ..devices import Device
 from ..program import Leaf, Node, Tree, preorder
+from ..program.model import reachable
 from ..support.errors import MlcError, notes
 from .memory import NODE_MEMORY, SensorState, damaged
 
@@ -28,9 +29,8 @@ def _short_node(node: Node) -> bytes:
     flags = _SHORT_MARK | _SHORT_LE_LEAF * isinstance(le, Leaf) | _SHORT_GT_LEAF * isinstance(gt, Leaf)
     low = le.result if isinstance(le, Leaf) else 0
     # Beside a leaf, the other child is always the next node. ST writes its index all the same.
-    link = (
-        gt.result << 4 | low if isinstance(gt, Leaf) else gt % 16 << 4 | low if isinstance(le, Leaf) else gt
-    )
+    high = gt.result if isinstance(gt, Leaf) else gt % 16
+    link = high << 4 | low if isinstance(le, Leaf) or isinstance(gt, Leaf) else gt
     return SHORT_NODE.pack(node.threshold, link, flags | node.value)
 
 
@@ -41,7 +41,7 @@ def _long_node(node: Node, root: int) -> bytes:
 
 
 def tree_blocks(device: Device, trees: Sequence[Tree]) -> tuple[bytes, bytes]:
-    """The state block and the nodes."""
+    """Encode the state block and the nodes."""
     if device.layout.separate_nodes:
         nodes, locators = b"", []
         for tree in trees:
@@ -58,9 +58,7 @@ def tree_blocks(device: Device, trees: Sequence[Tree]) -> tuple[bytes, bytes]:
 
 
 def _read_short(state: SensorState, root: int, index: int, relative: bool = False) -> Node:
-    threshold, link, flags = SHORT_NODE.unpack(
-        state.read(root + index * SHORT_NODE.size, SHORT_NODE.size, f"node {index}")
-    )
+    threshold, link, flags = state.unpack(SHORT_NODE, root + index * SHORT_NODE.size, f"node {index}")
     if not flags & _SHORT_MARK:
         raise damaged(f"node {index} has the unknown flags {flags:02X}")
     le: Leaf | int = Leaf(link & 15) if flags & _SHORT_LE_LEAF else index + 1
@@ -69,39 +67,21 @@ def _read_short(state: SensorState, root: int, index: int, relative: bool = Fals
 
 
 def _read_long(state: SensorState, index: int) -> Node:
-    threshold, field = _LONG_NODE.unpack(
-        state.read(NODE_MEMORY + index * _LONG_NODE.size, _LONG_NODE.size, f"node {index}")
-    )
+    threshold, field = state.unpack(_LONG_NODE, NODE_MEMORY + index * _LONG_NODE.size, f"node {index}")
     if field >> 26 != _LONG_MARK >> 26:
         raise damaged(f"node {index} has the unknown flags {field >> 24:02X}")
-    le, gt = field >> 9 & 511, field & 511
-    return Node(
-        field >> 18 & 63,
-        threshold,
-        Leaf(le) if field & _LONG_LE_LEAF else le,
-        Leaf(gt) if field & _LONG_GT_LEAF else gt,
-    )
-
-
-def _reached(read: Callable[[int], Node], root: int) -> dict[int, Node]:
-    nodes: dict[int, Node] = {}
-    pending = [root]
-    while pending:
-        index = pending.pop()
-        if index in nodes:
-            raise damaged(f"node {index} is reached twice, so the links loop")
-        nodes[index] = node = read(index)
-        pending += [child for child in (node.gt, node.le) if not isinstance(child, Leaf)]
-    return nodes
+    le = Leaf(field >> 9 & 511) if field & _LONG_LE_LEAF else field >> 9 & 511
+    gt = Leaf(field & 511) if field & _LONG_GT_LEAF else field & 511
+    return Node(field >> 18 & 63, threshold, le, gt)
 
 
 def _read_short_tree(state: SensorState, root: int) -> tuple[Node, ...]:
     try:
-        return preorder(_reached(partial(_read_short, state, root), 0))
+        return preorder(reachable(partial(_read_short, state, root), 0))
     except MlcError as fault:
         # One beta of ST's generator counted links from the node that holds them.
         try:
-            nodes = _reached(partial(_read_short, state, root, relative=True), 0)
+            nodes = reachable(partial(_read_short, state, root, relative=True), 0)
         except MlcError:
             raise fault from None
         if list(nodes) != list(range(len(nodes))):
@@ -114,7 +94,7 @@ def _read_short_tree(state: SensorState, root: int) -> tuple[Node, ...]:
 
 
 def read_trees(device: Device, state: SensorState, count: int, state_at: int, nodes_at: int) -> list[Tree]:
-    """Trees with their end counters, and neither labels nor pins."""
+    """Decode `count` trees with their end counters, and neither labels nor pins."""
     # The earliest generators leave out the last byte.
     block = state.read(state_at, state_size(count) - 1, "the tree state")
     block += bytes([state.memory.get(state_at + len(block), 0)])
@@ -124,10 +104,10 @@ def read_trees(device: Device, state: SensorState, count: int, state_at: int, no
     for root, (nibbles,) in zip(roots, _SMOOTHING.iter_unpack(block[1 + 2 * count :]), strict=True):
         try:
             if device.layout.separate_nodes:
-                nodes = preorder(_reached(partial(_read_long, state), root), root)
+                nodes = preorder(reachable(partial(_read_long, state), root), root)
             else:
                 nodes = _read_short_tree(state, nodes_at + root * SHORT_NODE.size)
         except MlcError as error:
-            raise MlcError(f"tree {len(trees) + 1}: {error.cause}", error.cure) from None
+            raise damaged(f"tree {len(trees) + 1}: {error.cause}") from None
         trees.append(Tree(nodes, end_counters=tuple(nibbles >> 4 * group & 15 for group in range(8))))
     return trees

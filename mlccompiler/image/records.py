@@ -49,7 +49,7 @@ def _unpack(data: bytes) -> tuple[float, ...]:
 
 
 def signal_slots(device: Device, sensors: Sequence[Sensor], filters: Sequence[Filter]) -> list[Signal]:
-    """The signal in each slot. The sensor numbers them from 1."""
+    """List the signal in each slot. The sensor numbers them from 1."""
     raw = [
         Signal(sensor, axis)
         for sensor in sensors
@@ -78,7 +78,7 @@ def feature_record(feature: Feature, slot: int) -> bytes:
 
 
 def read_filters(state: SensorState, address: int, sensors: Sequence[Sensor]) -> tuple[list[Filter], int]:
-    """The filters, and the address after their end mark."""
+    """Decode the filters, and return them with the address after their end mark."""
     by_code = {_SENSOR_CODES[sensor]: sensor for sensor in sensors}
     filters: list[Filter] = []
     while (head := state.read(address, WORD, what := f"filter {len(filters) + 1}")) != END_OF_FILTERS:
@@ -94,7 +94,7 @@ def read_filters(state: SensorState, address: int, sensors: Sequence[Sensor]) ->
 
 
 def read_features(state: SensorState, address: int, slots: Sequence[Signal]) -> tuple[list[Feature], int]:
-    """The features, and the address after their end mark."""
+    """Decode the features, and return them with the address after their end mark."""
     features: list[Feature] = []
     while (head := state.read(address, WORD, what := f"feature {len(features) + 1}")) != END_OF_FEATURES:
         opcode, argument = head

@@ -13,7 +13,7 @@ from .memory import SensorState, replay
 
 
 def unmodelled_writes(configuration: Configuration | Program, program: Program) -> list[str]:
-    """The settings that `configuration` leaves in a sensor and that `program`, decoded from it, does not."""
+    """Name the settings that `configuration` leaves in a sensor and its decoded `program` does not."""
     if isinstance(configuration, Program):
         return []
     device = get_device(configuration.device)
@@ -25,7 +25,7 @@ def unmodelled_writes(configuration: Configuration | Program, program: Program) 
 
 
 def _idle_bits(device: Device, program: Program, state: SensorState) -> dict[int, int]:
-    """Bits of the user bank that change nothing that the sensor does."""
+    """Find the bits of the user bank that change nothing that the sensor does."""
     bits = [bits for facts in device.sensors.values() for bits in facts.fixed_bits]
     for sensor, facts in device.sensors.items():
         register, mask = facts.rate_field

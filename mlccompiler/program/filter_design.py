@@ -1,4 +1,4 @@
-"""Butterworth filters from cut-offs in Hz. Closed forms spare `convert` the import of SciPy."""
+"""Butterworth filters from cut-offs in Hz. Closed forms let the numerator fit the float16 poles."""
 
 import cmath
 import math
@@ -8,7 +8,7 @@ from ..support import float16
 from ..support.errors import MlcError
 from . import Filter, FilterInput, FilterKind, Sensor
 
-# How far the gain at a cut-off may stray from 1/sqrt(2) once the coefficients are halves.
+# How far the gain at a cut-off may stray from 1/sqrt(2) once the coefficients are float16.
 _TOLERANCE = 0.1
 
 
@@ -18,13 +18,14 @@ def is_stable(filter: Filter) -> bool:
 
 
 def gain_at(filter: Filter, frequency: float, rate: float) -> float:
+    """Return the magnitude of the response at `frequency` Hz, for a core that runs at `rate` Hz."""
     b1, b2, b3, a2, a3, gain = filter.transfer.values()
     delay = cmath.exp(-2j * math.pi * frequency / rate)
     return abs(gain * (b1 + b2 * delay + b3 * delay**2) / (1 + a2 * delay + a3 * delay**2))
 
 
 def _one_edge(warped: float, order: int, sign: int) -> tuple[FilterKind, tuple[float, ...]]:
-    """`sign` is 1 for a low pass and -1 for a high pass. The numerator is fitted to the rounded poles."""
+    """Design a low pass (`sign` 1) or a high pass (-1), fitting the numerator to the rounded poles."""
     if order == 1:
         a2 = float16.nearest((warped - 1) / (warped + 1))
         b1 = float16.nearest((1 + sign * a2) / 2)
@@ -44,7 +45,7 @@ def _band(low: float, high: float) -> tuple[FilterKind, tuple[float, ...]]:
 def design(
     shape: str, cutoffs: Sequence[float], order: int, rate: float, sensor: Sensor, input: FilterInput
 ) -> Filter:
-    """A `low_pass` or `high_pass` of order 1 or 2 with one cut-off, or a `band_pass` with two."""
+    """Design a `low_pass` or `high_pass` of order 1 or 2 from one cut-off, or a `band_pass` from two."""
     if len(cutoffs) != (2 if shape == "band_pass" else 1) or sorted(set(cutoffs)) != list(cutoffs):
         wanted = "two rising cut-offs, as in [1, 5]" if shape == "band_pass" else "one cut-off"
         raise MlcError(f"a {shape} takes {wanted}")

@@ -1,4 +1,4 @@
-"""What a part can run: hard limits, the use of each, and constructs whose encoding is only inferred."""
+"""What a part can run: its hard limits, and the check of a program against them."""
 
 import math
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ class Usage:
 
 
 def hard_limits(program: Program) -> tuple[Usage, ...]:
-    """How many of the part's trees, nodes, features and signal slots the program uses."""
+    """Count the program's trees, nodes, features and signal slots against the part's limits."""
     device = get_device(program.device)
     nodes = sum(len(tree.nodes) for tree in program.trees)
     if device.layout.separate_nodes:  # each tree starts on an even index
@@ -73,7 +73,7 @@ def _input_faults(program: Program, device: Device) -> Iterator[str]:
     if program.external is not None and program.high_g:
         yield "an external sensor and the high-g accelerometer share the third input: use one of them"
     if program.external is not None and not math.isfinite(program.external):
-        yield "the external sensor's sensitivity is not a finite half"
+        yield "the external sensor's sensitivity is not a finite float16"
 
 
 def _record_faults(record: Filter | Feature, program: Program, device: Device) -> Iterator[str]:
@@ -84,7 +84,7 @@ def _record_faults(record: Filter | Feature, program: Program, device: Device) -
     if len(record.coefficients) != len(coefficients):
         yield f"has {len(record.coefficients)} coefficients, and takes {', '.join(coefficients) or 'none'}"
     if not all(map(math.isfinite, record.coefficients)):
-        yield "has a coefficient that no half can hold: the largest is 65504"
+        yield "has a coefficient beyond 65504, the largest float16"
     if record.to_fifo and device.evidence["fifo"] == "unknown":
         yield "goes to the FIFO, which this part cannot do: keep it out of the FIFO"
 
@@ -97,7 +97,7 @@ def _feature_faults(feature: Feature, program: Program, device: Device) -> Itera
     if feature.threshold and not feature.kind.counts:
         yield "has a threshold, which only zero crossings and peaks take"
     if not math.isfinite(feature.threshold):
-        yield "has a threshold that no half can hold: the largest is 65504"
+        yield "has a threshold beyond 65504, the largest float16"
     if signal.sensor == Sensor.ACC and signal.axis not in (*device.acc_axes, Axis.V, Axis.V2):
         yield f"reads axis {signal.axis.upper()}, which this accelerometer does not have"
     if signal.filter is None:

@@ -1,10 +1,10 @@
 """The model: all that a sensor does, frozen and independent of any file format.
 
-Thresholds and coefficients are halves, in the part's own units; constructors round them. Axes are the
+Thresholds and coefficients are float16, in the part's own units; constructors round them. Axes are the
 sensor's X, Y and Z, whatever order its slots have. `limits.check` says whether a part can run a program.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Literal
@@ -52,11 +52,12 @@ class Filter:
 
     @property
     def axes(self) -> tuple[Axis, ...]:
+        """The outputs: X, Y and Z, or the one norm."""
         return XYZ if self.input == "xyz" else (Axis(self.input),)
 
     @property
     def transfer(self) -> dict[str, float]:
-        """All of b1, b2, b3, a2, a3 and gain, in that order."""
+        """The values of b1, b2, b3, a2, a3 and gain, in that order."""
         neutral = {"b1": 0.0, "b2": 0.0, "b3": 0.0, "a2": 0.0, "a3": 0.0, "gain": 1.0}
         free = dict(zip(self.kind.coefficients, self.coefficients, strict=True))
         return neutral | _FIXED_COEFFICIENTS.get(self.kind, {}) | free
@@ -77,7 +78,10 @@ class Signal:
 
 @dataclass(frozen=True)
 class Feature:
-    """`absolute` applies to the result. `threshold` is for counts, `coefficients` for recursive features."""
+    """A statistic of one signal over the window.
+
+    `absolute` applies to the result. `threshold` is for counts, `coefficients` for recursive features.
+    """
 
     kind: FeatureKind
     signal: Signal
@@ -107,7 +111,7 @@ class Leaf:
 
 @dataclass(frozen=True)
 class Node:
-    """Asks `values[value] <= threshold`. A child is a leaf or the index of a node in the same tree."""
+    """The test `values[value] <= threshold`. A child is a leaf or the index of a node in the same tree."""
 
     value: int
     threshold: float
@@ -149,13 +153,13 @@ class Tree:
         return tuple(sorted({child.result for child in children if isinstance(child, Leaf)}))
 
     def label(self, code: int) -> str:
-        """The class name of a result code, or "" where it has none."""
+        """Return the class name of a result code, or "" where it has none."""
         return dict(self.labels).get(code, "")
 
 
 @dataclass(frozen=True)
 class Program:
-    """`rate` is the core's, in Hz, and `window` is in samples.
+    """All that one part is set up to do. `rate` is the core's, in Hz, and `window` is in samples.
 
     An input is on when it has settings. `external` is the sensitivity of an external sensor, in its unit
     per count. `latched` holds interrupts until they are read.
@@ -198,11 +202,12 @@ class Program:
         return SLOTS_PER_SENSOR * len(self.sensors) + sum(len(f.axes) for f in self.filters)
 
     def settings(self, sensor: Sensor) -> SensorSettings | None:
+        """Return how a sensor runs: None if it is off, or external."""
         return {Sensor.ACC: self.acc, Sensor.GYRO: self.gyro, Sensor.HIGH_G: self.high_g}.get(sensor)
 
     @property
     def values(self) -> tuple[Value, ...]:
-        """What `Node.value` numbers. Unnamed features are named after their place and meaning."""
+        """The numbers that `Node.value` indexes. Unnamed features are named after place and meaning."""
         values: list[Value] = []
         for feature in self.features:
             meaning = f"{'abs_' if feature.absolute else ''}{feature.kind}_{feature.signal}"
@@ -211,20 +216,23 @@ class Program:
         return tuple(values)
 
 
-def preorder(nodes: Sequence[Node] | Mapping[int, Node], root: int = 0) -> tuple[Node, ...]:
-    """The nodes that `root` reaches, renumbered in the order that the sensor stores them."""
-    places: dict[int, int] = {}
+def reachable(read: Callable[[int], Node], root: int) -> dict[int, Node]:
+    """Return the nodes that `root` reaches, by index and in pre-order. `read` gives the node at an index."""
+    nodes: dict[int, Node] = {}
     pending = [root]
     while pending:
-        index = pending.pop()
-        if index in places:
-            raise MlcError(f"node {index} is reached twice, so the nodes do not form a tree")
-        if index not in (nodes if isinstance(nodes, Mapping) else range(len(nodes))):
-            raise MlcError(f"the tree links to node {index}, which does not exist")
-        places[index] = len(places)
-        pending += [child for child in (nodes[index].gt, nodes[index].le) if not isinstance(child, Leaf)]
+        if (index := pending.pop()) in nodes:
+            raise MlcError(f"node {index} is reached twice, so the links loop or join")
+        nodes[index] = node = read(index)
+        pending += [child for child in (node.gt, node.le) if not isinstance(child, Leaf)]
+    return nodes
 
-    def moved(child: Leaf | int) -> Leaf | int:
-        return child if isinstance(child, Leaf) else places[child]
 
-    return tuple(replace(nodes[i], le=moved(nodes[i].le), gt=moved(nodes[i].gt)) for i in places)
+def preorder(nodes: Sequence[Node] | Mapping[int, Node], root: int = 0) -> tuple[Node, ...]:
+    """Return the nodes that `root` reaches, renumbered in the order in which the sensor stores them."""
+    try:
+        found = reachable((nodes if isinstance(nodes, Mapping) else dict(enumerate(nodes))).__getitem__, root)
+    except KeyError as missing:
+        raise MlcError(f"the tree links to node {missing.args[0]}, which does not exist") from None
+    places: dict[Leaf | int, Leaf | int] = {index: place for place, index in enumerate(found)}
+    return tuple(replace(n, le=places.get(n.le, n.le), gt=places.get(n.gt, n.gt)) for n in found.values())

@@ -23,7 +23,7 @@ class Retargeted:
 
 
 def retarget(program: Program, device: str) -> Retargeted:
-    """The same decisions on another part, or an error that says what it lacks."""
+    """Move a program to another part, keeping its decisions. The error says what the part lacks."""
     old, new = get_device(program.device), get_device(device)
     if old is new:
         return Retargeted(program, ())
@@ -56,12 +56,12 @@ def _rate(program: Program, new: Device, changes: list[str]) -> float:
             _REBUILD.format(new.name),
         )
     if rate != program.rate:
+        shift = (
+            f", and the filters' cut-offs move by {rate / program.rate - 1:+.0%}" if program.filters else ""
+        )
         changes.append(
-            f"the core runs at {rate:g} Hz, not {program.rate:g}: "
-            f"the window of {program.window} samples lasts "
-            f"{program.window / rate:.3g} s, not {program.window / program.rate:.3g}"
-            + f", and the filters' cut-offs move by {rate / program.rate - 1:+.0%}"
-            * bool(program.filters)
+            f"the core runs at {rate:g} Hz, not {program.rate:g}: the window of {program.window} samples "
+            f"lasts {program.window / rate:.3g} s, not {program.window / program.rate:.3g}{shift}"
         )
     return rate
 
@@ -78,9 +78,7 @@ def _require_same_inputs(program: Program, old: Device, new: Device) -> None:
     if Sensor.HIGH_G in program.sensors_read and Sensor.HIGH_G in new.sensors:
         words = [{r.word for r in part.sensors[Sensor.HIGH_G].ranges.values()} for part in (old, new)]
         if words[0] != words[1]:
-            raise MlcError(
-                f"the high-g inputs of {old.name} and {new.name} differ, and their units are unknown"
-            )
+            raise MlcError(f"the high-g inputs of {old.name} and {new.name} differ, in unknown units")
 
 
 def _settings(
@@ -133,13 +131,10 @@ def _rescaled(program: Program, factor: float, changes: list[str]) -> Program:
 
     dimensions = value_dimensions(program)
     features = [replace(f, threshold=scaled(f.threshold, Dimension.of(f.signal))) for f in program.features]
-    trees = [
-        replace(
-            tree,
-            nodes=tuple(replace(n, threshold=scaled(n.threshold, dimensions[n.value])) for n in tree.nodes),
-        )
-        for tree in program.trees
-    ]
+    trees = []
+    for tree in program.trees:
+        nodes = (replace(n, threshold=scaled(n.threshold, dimensions[n.value])) for n in tree.nodes)
+        trees.append(replace(tree, nodes=tuple(nodes)))
     changes.append(f"accelerometer thresholds are scaled by {factor:g}, or by its power for squared features")
     if inexact:
         changes.append(f"{len(inexact)} thresholds become so small that they are rounded")
@@ -147,14 +142,14 @@ def _rescaled(program: Program, factor: float, changes: list[str]) -> Program:
 
 
 def _subgroups(tree: Tree, device: Device) -> dict[int, int]:
-    """Of each result. Where the rule is in doubt, the reading under which each end counter has a use."""
+    """Map results to subgroups. Where the rule is in doubt, take the one that uses each end counter."""
     readings = [{r: r // width % device.subgroups for r in tree.results} for width in device.subgroup_widths]
     counted = {group for group, end in enumerate(tree.end_counters) if end}
     return next((reading for reading in readings if counted <= set(reading.values())), readings[0])
 
 
 def _new_codes(tree: Tree, subject: str, old: Device, new: Device) -> tuple[dict[int, int], dict[int, int]]:
-    """The new code of each result, and the end counter of each new subgroup."""
+    """Choose the new code of each result, and the end counter of each new subgroup."""
     if not tree.end_counters:
         fit = max(tree.results) < new.result_count
         codes = tree.results if fit else new.result_codes(len(tree.results))
@@ -166,9 +161,8 @@ def _new_codes(tree: Tree, subject: str, old: Device, new: Device) -> tuple[dict
     moved = dict(zip(smoothed, places, strict=False))
     plain = [group for group in range(new.subgroups) if group not in moved.values()]
     codes_of: dict[int, int] = {}
-    for result, group in sorted(
-        subgroups.items(), key=lambda pair: pair[0] not in new.subgroup_codes(pair[1])
-    ):
+    # Results that can keep their codes choose first.
+    for result, group in sorted(subgroups.items(), key=lambda r: r[0] not in new.subgroup_codes(r[1])):
         homes = [moved[group]] if group in moved else [] if group in smoothed else plain
         homes = sorted(homes, key=lambda home: home != group)
         free = [code for home in homes for code in new.subgroup_codes(home) if code not in codes_of.values()]

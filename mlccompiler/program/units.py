@@ -1,4 +1,4 @@
-"""Float16s as people read and type them: the shortest decimals that read back exactly, in physical units."""
+"""The core's numbers in physical units, as the shortest decimals that read back exactly."""
 
 import math
 import re
@@ -20,7 +20,7 @@ _QUANTITY = re.compile(rf"({NUMBER})\s*(?:\(?([a-z/]+)\)?\^?([0-9])?)?", re.IGNO
 
 
 def shortest(value: float, scale: float = 1.0) -> str:
-    """The shortest decimal that, times `scale`, rounds to the half `value`."""
+    """Return the shortest decimal that, times `scale`, rounds to the float16 `value`."""
     if math.isinf(value):
         return str(value)
     numbers = (float(f"{value / scale:.{digits}g}") for digits in range(1, 18))
@@ -30,13 +30,12 @@ def shortest(value: float, scale: float = 1.0) -> str:
     return "-0.0" if str(number) == "-0.0" else str(number).removesuffix(".0")
 
 
-def half_below(value: float) -> float:
-    """The next half down from the half `value`. Minus infinity stays."""
+def float16_below(value: float) -> float:
+    """Return the next float16 below `value`. Minus infinity stays."""
     if value == -math.inf:
         return value
-    return float16.from_bits(
-        float16.to_bits(value) - 1 if value > 0 else (float16.to_bits(value) | 0x8000) + 1
-    )
+    bits = float16.to_bits(value)
+    return float16.from_bits(bits - 1 if value > 0 else (bits | 0x8000) + 1)
 
 
 @dataclass(frozen=True)
@@ -52,7 +51,7 @@ class Dimension:
 
     @property
     def _units(self) -> dict[str, float]:
-        """Empty for counts, and for the third input, whose numbers are taken as the core sees them."""
+        """The units by name. Counts and the third input, taken as the core sees it, have none."""
         return _UNITS.get(self.sensor, {}) if self.power else {}
 
     @property
@@ -61,15 +60,16 @@ class Dimension:
         return f"{base}^{self.power}" if base and self.power > 1 else base
 
     def scale(self, device: Device, base: str = "") -> float:
-        """What the core's number is for one of the unit, by default the unit that is written."""
+        """Return the core's number for one `base` unit, by default the unit that is written."""
         factor = self._units[base] if base else next(iter(self._units.values()), 1.0)
         return (factor * (device.acc_unit if self.sensor == Sensor.ACC else 1.0)) ** self.power
 
     def show(self, value: float, device: Device) -> str:
+        """Write one of the core's numbers with its physical unit."""
         return f"{shortest(value, self.scale(device))} {self.unit}".rstrip()
 
     def read(self, text: str, device: Device) -> float:
-        """The nearest half to a number with a unit. Only g may be left out."""
+        """Convert a number with a unit to the core's nearest float16. Only g may be left out."""
         found = _QUANTITY.fullmatch(text.strip().translate(str.maketrans(_POWERS)))
         example = f"as in `0.5 {self.unit}`" if self.unit else "with no unit"
         if not found:
@@ -86,7 +86,7 @@ class Dimension:
 
 
 def value_dimensions(program: Program) -> list[Dimension]:
-    """Of each of `program.values`."""
+    """Return the dimension of each of `program.values`."""
     dimensions = []
     for feature in program.features:
         signal = Dimension.of(feature.signal)

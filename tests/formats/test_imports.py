@@ -199,14 +199,14 @@ def test_faulty_tree_text_gets_its_cause(text, message):
 @pytest.mark.parametrize("scale", [1e-6, 1, 2e4])
 def test_a_scikit_learn_tree_keeps_every_decision(scale):
     random = np.random.default_rng(1)
-    # Neighbouring halves, so that thresholds fall midway between two.
+    # Neighbouring values, so that thresholds fall midway between two.
     rows = (scale * random.choice([-1, 1], (200, 2)) * random.uniform(1, 1.02, (200, 2))).astype(np.float16)
     fitted = DecisionTreeClassifier(random_state=0).fit(rows, random.choice(["a", "b", "c"], 200))
     program = replace(VIBRATION, features=VIBRATION.features * 2)
     program = decode(encode(replace(program, trees=(tree_from_sklearn(fitted, program),))))
-    halves = np.arange(2**16, dtype=np.uint16).view(np.float16)
-    halves = halves[np.isfinite(halves)]
-    probes = np.concatenate([rows, np.c_[halves, random.choice(rows[:, 1], len(halves))]]).astype(np.float32)
+    values = np.arange(2**16, dtype=np.uint16).view(np.float16)
+    values = values[np.isfinite(values)]
+    probes = np.concatenate([rows, np.c_[values, random.choice(rows[:, 1], len(values))]]).astype(np.float32)
     names = dict(program.trees[0].labels)
     assert [names[code] for code in decide(program, probes)[:, 0]] == list(fitted.predict(probes))
 
@@ -224,7 +224,7 @@ def test_scikit_learn_columns_codes_and_stumps():
             tree_from_sklearn(unfit, program)
 
 
-def test_settings_state_the_sensitivity_of_the_external_sensor_as_a_half(tmp_path):
+def test_settings_state_the_sensitivity_of_the_external_sensor_as_float16(tmp_path):
     settings = {
         "name": "LSM6DSOX",
         "mlc_odr": "26 Hz",

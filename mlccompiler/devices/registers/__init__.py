@@ -23,8 +23,8 @@ EXPECT_TRIES = 10
 
 
 @dataclass(frozen=True)
-class Step:
-    """One of four things.
+class RegisterStep:
+    """One register access or pause, by its `kind`.
 
     - write: put `value` in register `address`.
     - wait: pause for `value` milliseconds.
@@ -38,11 +38,11 @@ class Step:
     mask: int = 0xFF
 
 
-def _step(row: list[Any]) -> Step:
-    return Step("wait", value=row[1]) if row[0] == "wait" else Step(*row)
+def _step(row: list[Any]) -> RegisterStep:
+    return RegisterStep("wait", value=row[1]) if row[0] == "wait" else RegisterStep(*row)
 
 
-Steps = tuple[Annotated[Step, BeforeValidator(_step)], ...]
+Steps = tuple[Annotated[RegisterStep, BeforeValidator(_step)], ...]
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class Fifo:
 
 @dataclass(frozen=True)
 class RegisterMap:
-    """`i2c_addresses` are 7-bit, for SA0 low and high.
+    """The register sequences of one part. `i2c_addresses` are 7-bit, for SA0 low and high.
 
     `acknowledge` releases a latched interrupt. `core_off` stops a core that a reset left enabled.
     """
