@@ -32,7 +32,7 @@ _KEY_PREFIXES = {Sensor.ACC: "accelerometer", Sensor.GYRO: "gyroscope"}
 _THIRD_INPUTS = ("external_sensor", "temperature", "qvar", "vafe")
 
 
-class _Object(JsonObject):
+class _Object(JsonObject, str_strip_whitespace=True):
     def number(self, name: str, place: str = "", unit: str = "") -> float:
         """Read a key that only some inputs or kinds use. Elsewhere ST's tools may leave anything in it."""
         if not hasattr(self, name):

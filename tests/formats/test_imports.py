@@ -154,7 +154,7 @@ def test_settings_may_hold_anything_in_keys_that_they_do_not_use(tmp_path):
         "input_type": "accelerometer_only",
         "gyroscope_fs": "-",
         "filters": [{"filter_id": 1, "filter_type": "hp", "input": "Acc_V", "a2": "", "fifo": None}],
-        "features": [{"feature_name": "MEAN", "input": "Acc_V_1", "threshold": "none", "signed": "TRUE"}],
+        "features": [{"feature_name": " MEAN ", "input": "Acc_V_1", "threshold": "none", "signed": "TRUE"}],
         "decision_tree_count": "1",
         "dectrees": [*SETTINGS["dectrees"], {"results": "to do"}],
     }
