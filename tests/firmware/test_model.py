@@ -1,6 +1,5 @@
 """The C model against the simulator, and against the check values of the sensor's arithmetic."""
 
-import csv
 import ctypes
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -8,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from builds import SANITIZED, checks_of, every_construct, execute, tool
+from corpus_index import CONFIGURATIONS
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 from programs import VIBRATION, any_half, ladder, programs
@@ -46,8 +46,7 @@ def test_equals_the_simulator_on_any_program(tmp_path_factory, program):
 
 
 def test_equals_the_simulator_on_the_corpus_under_sanitizers(corpus, tmp_path):
-    with (corpus / "configurations.tsv").open(encoding="utf-8") as table:
-        rows = [row for row in csv.DictReader(table, delimiter="\t") if row["decodes"] == "yes"]
+    rows = [row for row in CONFIGURATIONS if row["decodes"] == "yes"]
     distinct = {}
     for row in rows:
         program = load(corpus / row["file"], device=row["device"])

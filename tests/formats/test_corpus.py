@@ -1,12 +1,12 @@
-"""ST's published configurations, as `configurations.tsv` in the corpus lists them."""
+"""ST's published configurations, as `corpus_index/configurations.tsv` lists them."""
 
-import csv
 import json
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from corpus_index import CONFIGURATIONS
 
 from mlccompiler import Configuration, MlcError, decode, encode, get_device, load, load_configuration
 from mlccompiler.formats import dump, parse
@@ -28,14 +28,8 @@ class Published:
 
 
 @pytest.fixture(scope="module")
-def table(corpus):
-    with (corpus / "configurations.tsv").open() as file:
-        return list(csv.DictReader(file, delimiter="\t"))
-
-
-@pytest.fixture(scope="module")
-def published(corpus, table):
-    paths = [(corpus / row["file"], row) for row in table if row["decodes"] == "yes"]
+def published(corpus):
+    paths = [(corpus / row["file"], row) for row in CONFIGURATIONS if row["decodes"] == "yes"]
     return [Published(path, row, load_configuration(path)) for path, row in paths]
 
 
@@ -128,8 +122,8 @@ def test_class_names_reach_their_trees(published):
         assert [tuple(sorted(results)) for results in labelled] in ([], [t.labels for t in trees]), file.path
 
 
-def test_files_without_a_tree_say_so(corpus, table):
-    rows = [row for row in table if row["decodes"] != "yes"]
+def test_files_without_a_tree_say_so(corpus):
+    rows = [row for row in CONFIGURATIONS if row["decodes"] != "yes"]
     assert rows
     for row in rows:
         with pytest.raises(MlcError, match="no decision tree"):

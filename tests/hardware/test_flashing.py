@@ -1,8 +1,8 @@
-import csv
 import json
 from pathlib import Path
 
 import pytest
+from corpus_index import CONFIGURATIONS
 from hardware.benches import pose_program
 from hypothesis import given, settings
 from programs import programs
@@ -32,8 +32,7 @@ def test_any_program_is_read_back_whole(program):
 
 
 def test_every_published_configuration_is_read_back_whole(corpus):
-    with (corpus / "configurations.tsv").open() as table:
-        rows = [row for row in csv.DictReader(table, delimiter="\t") if row["decodes"] == "yes"]
+    rows = [row for row in CONFIGURATIONS if row["decodes"] == "yes"]
     assert len(rows) == 288
     for row in rows:
         assert_all_memory_is_read_back(load_configuration(corpus / row["file"], device=row["device"]))

@@ -174,6 +174,9 @@ def test_hsdatalog_with_the_sensitivity_of_another_range(corpus):
 
 
 def test_sensor_logger_reads_one_g_on_z(corpus):
-    (recording,) = read_log(corpus / "sensor_logger_android", LogOptions())
-    assert_allclose(recording.samples[ACC].mean(axis=0), [0, 0, 1000], atol=20)
-    assert (list(recording.samples), recording.from_phone) == ([ACC, GYRO], True)
+    (folder,) = (p.parent for p in corpus.rglob("Metadata.csv") if b"2023-03-17_15-50-47" in p.read_bytes())
+    (recording,) = read_log(folder, LogOptions())
+    # The phone lies flat for the first 40 s.
+    assert_allclose(recording.samples[ACC][:2000].mean(axis=0), [0, 0, 1000], atol=20)
+    sensors = [ACC, GYRO, Sensor.EXTERNAL] if (folder / "Magnetometer.csv").exists() else [ACC, GYRO]
+    assert (list(recording.samples), recording.from_phone) == (sensors, True)

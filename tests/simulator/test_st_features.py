@@ -1,17 +1,16 @@
 """The simulator against the features and outputs that ST published, with the habits of ST's tools."""
 
-import json
 import re
 
 import numpy as np
 import pytest
+from corpus_index import PAIRS
 
 import mlccompiler as mlc
 from mlccompiler.simulator import accumulators, run, to_inputs
 from mlccompiler.simulator.features import compute_features
 from mlccompiler.simulator.signals import compute_signals
 
-PAIRS = ["ex0", "ex1", "ex2", "ex3", "ex4", "ex5", "ex7", "ex8", "tut2", "tut4"]
 SENSORS = {"ACC": mlc.Sensor.ACC, "MAG": mlc.Sensor.EXTERNAL}
 KINDS = {"ZERO_CROSSING": "zero_crossings", "PEAK_DETECTOR": "peaks"}
 
@@ -69,18 +68,13 @@ def long_first_window(program, signals, monkeypatch):
     return np.vstack([first, compute_features(program.features, signals, program.window, starts)])
 
 
-@pytest.fixture(scope="module")
-def pairs(corpus):
-    return {pair["id"]: pair for pair in json.loads((corpus / "pairs.json").read_text("utf-8"))}
-
-
-def test_all_pairs_are_covered(pairs):
-    assert sum(pairs[name]["match"]["cells"] for name in PAIRS) == 39139
+def test_all_pairs_are_covered():
+    assert sum(pair["match"]["cells"] for pair in PAIRS.values()) == 39139
 
 
 @pytest.mark.parametrize("name", PAIRS)
-def test_every_cell_is_exact(corpus, pairs, name, monkeypatch):
-    pair = pairs[name]
+def test_every_cell_is_exact(corpus, name, monkeypatch):
+    pair = PAIRS[name]
     program, habits = program_of(pair), pair["framing"]
     sensor = pair["features"][0]["input"].split("_")[0]
     tables = []
