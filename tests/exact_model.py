@@ -64,9 +64,10 @@ def filtered(samples, b1, b2, b3, a2, a3, gain):
     return out
 
 
-def window_features(samples, window, threshold):
-    """For each window, every feature by name."""
-    per_sample = mul(inverse_root(window), inverse_root(window))
+def window_features(samples, window, threshold, divisor=None):
+    """For each window, every feature by name. Sums are divided by `divisor`, else by the window's length."""
+    root = inverse_root(divisor or window)
+    per_sample = mul(root, root)
     mean = 0.0
     for start in range(0, len(samples) - window + 1, window):
         levels = add(mean, threshold), sub(mean, threshold)

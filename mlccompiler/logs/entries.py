@@ -1,4 +1,4 @@
-"""Files, folders and zips as one kind of tree, within the limits on their size."""
+"""Listing files, folders and zips as one kind of tree, within limits on their size."""
 
 import os
 import re
@@ -29,14 +29,14 @@ _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeDe
 
 @dataclass(eq=False)
 class Entry:
-    """A file, which has an `opener`, or a folder. `path` is for messages."""
+    """A file, which has an `opener`, or a folder or zip, which has `children`. `path` is for messages."""
 
     name: str
     path: str
     size: int = 0
     opener: Callable[[], IO[bytes]] | None = None
     children: dict[str, "Entry"] = field(default_factory=dict)
-    is_log: bool | None = None  # once it has been looked into
+    is_log: bool | None = None  # set by discovery
     stem: str = field(init=False)
     suffix: str = field(init=False)
 
@@ -50,6 +50,7 @@ class Entry:
         return self.opener is None
 
     def child(self, name: str) -> "Entry | None":
+        """Find a child by name, in any letter case."""
         return next((each for each in self.children.values() if each.name.lower() == name.lower()), None)
 
     @contextmanager
@@ -61,13 +62,14 @@ class Entry:
             yield stream
 
     def document(self) -> bytes:
-        """All of a small file that describes a log."""
+        """Read the whole of a small file that describes a log."""
         require_size(self.size, MAX_DOCUMENT_BYTES, self.path, "such a file")
         with self.open() as stream:
             return stream.read()
 
 
 def require_size(size: int, limit: int, path: str, what: str) -> None:
+    """Refuse a file or folder of more than `limit` bytes."""
     if size > limit:
         shown = f"{limit // 2**30} GB" if limit >= 2**30 else f"{limit // 2**20} MB"
         raise MlcError(
@@ -85,7 +87,7 @@ def _unpacking(path: str) -> Iterator[None]:
 
 
 def natural_order(name: str) -> list[str]:
-    """Puts log_2 before log_10, in the same way on every system."""
+    """Return a sort key that puts log_2 before log_10, in the same way on every system."""
     return [re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.casefold()), name]
 
 
@@ -94,7 +96,7 @@ def _is_hidden(name: str) -> bool:
 
 
 def open_entry(path: StrPath) -> Entry:
-    """The tree at `path`, without hidden files and build folders."""
+    """List the tree at `path`, without hidden files and build folders."""
     entry = _Walk().visit(Path(path), Path(os.path.abspath(path)).name, ())  # noqa: PTH100
     if entry is None:
         raise MlcError(f"{path} is not a regular file or a folder", "Save the log to a file first.")
@@ -151,7 +153,7 @@ class _Walk:
             if not parts or any(map(_is_hidden, parts)):
                 continue
             if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                raise MlcError(f"{path} is packed in an unusual way", "Unpack it yourself.")
+                raise MlcError(f"{path} uses a compression method other than deflate", "Unpack it yourself.")
             entry = root
             for depth, part in enumerate(parts, start=1):
                 is_file = depth == len(parts) and not member.filename.endswith(("/", "\\"))

@@ -1,4 +1,4 @@
-"""What the name of a column says: which sensor and axis, or time, and in which unit."""
+"""Parsing the name of a column: its sensor and axis, or time, label or group, and its unit."""
 
 import re
 import unicodedata
@@ -38,11 +38,12 @@ _TIME_WORD = re.compile(r"(up|date|sys|unix)?time(stamps?)?|stamp|elapsed|epoch|
 _INTERVAL_WORD = re.compile(r"dt|delta|diff|duration|interval|period|step")
 _LABEL_WORDS = {"label", "labels", "class", "activity", "gesture"}
 _GROUP_WORDS = {"group", "subject", "user", "participant", "person"}
+NOT_SENSORS = ("time", "label", "group")
 RAW_UNITS = {"lsb", "raw", "count", "counts"}
 
 
 class Meaning(NamedTuple):
-    """`unit` is as written. `qualifiers` counts the words that narrow the name, as in acc_x_filtered."""
+    """A parsed name. `unit` is as written; `qualifiers` counts extra words, as in acc_x_filtered."""
 
     kind: Kind
     axis: int = 0
@@ -72,13 +73,13 @@ def _words(name: str) -> list[str]:
 
 
 def sensor_named(name: str) -> Kind | None:
-    """The sensor for which `name` is a word, as in the file name Gyroscope."""
+    """Return the sensor that `name` is a word for, as the file name Gyroscope is."""
     joined = "".join(_words(name))
     return next((kind for kind, words in _SENSOR_WORDS.items() if re.fullmatch(words, joined)), None)
 
 
 def _sensor_in(words: list[str]) -> tuple[Kind, list[str]] | None:
-    """The sensor named by the longest run of `words`, and the words that are left."""
+    """Find the sensor that the longest run of `words` names. Also return the other words."""
     for length in range(min(len(words), 3), 0, -1):
         for first in range(len(words) - length + 1):
             if kind := sensor_named("".join(words[first : first + length])):
@@ -132,6 +133,7 @@ def _time_meaning(words: list[str], unit: str) -> Meaning | None:
 
 @lru_cache(maxsize=4096)
 def meaning_of(name: str) -> Meaning | None:
+    """Parse a column's name. Return None if it names nothing that a log is read for."""
     if len(name) > 100:
         return None
     stem, unit = _split_unit(unicodedata.normalize("NFKC", name).replace("−", "-").strip())
@@ -152,8 +154,5 @@ def meaning_of(name: str) -> Meaning | None:
 
 
 def names_sensors(names: tuple[str, ...]) -> bool:
-    """Whether `names` hold both an X and a Y column, as the header of a log does."""
-    meanings = [
-        each for each in map(meaning_of, names) if each and each.kind not in ("time", "label", "group")
-    ]
-    return {0, 1} <= {each.axis for each in meanings}
+    """Tell whether `names` include an X and a Y column, as the header of a log does."""
+    return {0, 1} <= {each.axis for each in map(meaning_of, names) if each and each.kind not in NOT_SENSORS}

@@ -1,4 +1,4 @@
-"""What reading gives: recordings, and data sets of them."""
+"""Recordings, and data sets of them."""
 
 import hashlib
 from collections.abc import Iterable, Mapping
@@ -13,12 +13,13 @@ from ..support.errors import MlcError
 from .units import FACTORS, NOUNS, Unit, parse_units
 
 Samples = Mapping[Sensor, NDArray[np.float32]]
-Split = Literal["train", "test"]
+TrainOrTest = Literal["train", "test"]
 
 _LONG_WORDS = 2**18
 
 
 def fingerprint_of(samples: Samples) -> str:
+    """Hash samples, so that copies of a log can be recognised."""
     digest = hashlib.sha256()
     for sensor in sorted(samples):
         digest.update(sensor.encode())
@@ -32,15 +33,15 @@ def fingerprint_of(samples: Samples) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Recording:
-    """One evenly spaced stretch of a log, with no gap and one label.
+    """A segment of a log: evenly spaced samples with no gap and one label.
 
     Attributes:
         samples: For each sensor, float32 of shape (n, 3), in mg, mdps or mG.
         rate: In Hz. None if neither the log nor the user gave it.
-        name: The log, relative to the data folder. The stretches of one log share it.
+        name: The log, relative to the data folder. The segments of one log share it.
         start: Seconds from the log's first sample; 0 where the rate is unknown.
-        fingerprint: A hash of the samples as read, before trimming, turning and resampling.
-        ranges: In g or dps, where the log states them; likewise `power` and `part`.
+        fingerprint: A hash of the samples as read, before trimming, mapping axes and resampling.
+        ranges: Full scales in g or dps, where the log states them; likewise `power` and `part`.
         from_phone: True while the axes are a phone's.
         acc_axes: 2 where the log has no Z column; Z is then zero.
         recorded_rate: The rate before `at_rate`.
@@ -53,7 +54,7 @@ class Recording:
     start: float = 0.0
     label: str | None = None
     group: str | None = None
-    split: Split | None = None
+    split: TrainOrTest | None = None
     fingerprint: str = ""
     ranges: Mapping[Sensor, float] = field(default_factory=dict)
     power: str | None = None
@@ -86,7 +87,7 @@ class Recording:
         group: str | None = None,
         name: str = "",
     ) -> "Recording":
-        """A recording from arrays of shape (n, 3) at `rate` Hz. `ext` is in mG unless `units` has another."""
+        """Make a recording from arrays of shape (n, 3) at `rate` Hz. `ext` defaults to mG."""
         if not 0 < rate < np.inf:
             raise MlcError(f"the rate must be a positive number of Hz, not {rate}")
         try:
@@ -95,7 +96,7 @@ class Recording:
             raise MlcError(f"units: {error}") from error
         given = {Sensor.ACC: acc, Sensor.GYRO: gyro, Sensor.EXTERNAL: ext}
         samples = {
-            sensor: _scaled(sensor, values, known.get(sensor))
+            sensor: _to_milli_units(sensor, values, known.get(sensor))
             for sensor, values in given.items()
             if values is not None
         }
@@ -103,7 +104,7 @@ class Recording:
             raise MlcError("a recording needs samples", "Give acc, gyro or ext.")
         if len({len(values) for values in samples.values()}) > 1:
             lengths = ", ".join(f"{sensor} has {len(values)}" for sensor, values in samples.items())
-            raise MlcError(f"the arrays differ in length: {lengths}", "Give one row for each moment in all.")
+            raise MlcError(f"the arrays differ in length: {lengths}", "Give each the same number of rows.")
         return cls(
             samples,
             float(rate),
@@ -114,7 +115,7 @@ class Recording:
         )
 
 
-def _scaled(sensor: Sensor, values: ArrayLike, unit: Unit | None) -> NDArray[np.float32]:
+def _to_milli_units(sensor: Sensor, values: ArrayLike, unit: Unit | None) -> NDArray[np.float32]:
     if unit is None:
         raise MlcError(f"units has none for the {NOUNS[sensor]}", f"Add one of {', '.join(FACTORS[sensor])}.")
     try:
@@ -136,7 +137,7 @@ def _scaled(sensor: Sensor, values: ArrayLike, unit: Unit | None) -> NDArray[np.
 
 @dataclass(frozen=True, init=False, eq=False)
 class Dataset:
-    """Labelled recordings."""
+    """A set of labelled recordings."""
 
     recordings: tuple[Recording, ...] = field(repr=False)
     classes: tuple[str, ...]  # sorted

@@ -1,4 +1,4 @@
-"""What was understood of a data set, class by class, for a user to check before training."""
+"""Summarising a data set class by class, for a user to check before training."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -15,34 +15,25 @@ _STEADY_MG = 500
 
 @dataclass(frozen=True)
 class ClassSummary:
-    """One class, within one split if the data set has them.
-
-    Attributes:
-        seconds: None where a log's rate is unknown; `rates` then lacks it too.
-        rates: The slowest and the fastest, in Hz.
-        peaks: The largest value on any axis, in g, dps or gauss.
-        gravity: The mean acceleration, in g.
-        direction: The axis that points most nearly up, such as "+Z", or "varies".
-        duplicates: How many logs repeat the samples of another.
-    """
+    """The figures of one class, within one split if the data set has splits."""
 
     label: str
     split: str | None
     groups: list[str]
     logs: int
     samples: int
-    seconds: float | None
-    rates: list[float]
-    peaks: dict[Sensor, float]
-    gravity: list[float] | None
-    direction: str | None
+    seconds: float | None  # None if a log's rate is unknown
+    rates: list[float]  # the slowest and the fastest known, in Hz
+    peaks: dict[Sensor, float]  # the largest value on any axis, in g, dps or gauss
+    gravity: list[float] | None  # the mean acceleration, in g
+    direction: str | None  # the axis that points most nearly up, such as "+Z", or "varies"
     gaps: int
     skipped_rows: int
-    duplicates: int
+    duplicates: int  # how many logs repeat the samples of another
 
 
 def find_copies(dataset: Dataset) -> list[list[str]]:
-    """The names of each set of logs that hold the same samples."""
+    """List the names of each set of logs that hold the same samples."""
     fingerprints = defaultdict(list)
     for recording in dataset.recordings:
         fingerprints[recording.name].append(recording.fingerprint)
@@ -53,6 +44,7 @@ def find_copies(dataset: Dataset) -> list[list[str]]:
 
 
 def summarise(dataset: Dataset) -> list[ClassSummary]:
+    """Summarise each class of a data set, with the test split last."""
     repeats = {name for names in find_copies(dataset) for name in names[1:]}
     members = defaultdict(list)
     for recording in dataset.recordings:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple
 
+from ..devices import SENSOR_NAMES
 from ..program import Sensor
 
 Quantity = Sensor | Literal["time"]
@@ -17,13 +18,8 @@ FACTORS: Mapping[Quantity, Mapping[str, float]] = {
     Sensor.EXTERNAL: {"mG": 1.0, "gauss": 1000.0, "uT": 10.0},
     "time": {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9},
 }
-NOUNS: Mapping[Quantity, str] = {
-    Sensor.ACC: "accelerometer",
-    Sensor.HIGH_G: "high-g accelerometer",
-    Sensor.GYRO: "gyroscope",
-    Sensor.EXTERNAL: "magnetometer",
-    "time": "time",
-}
+NOUNS: dict[Quantity, str] = {sensor: SENSOR_NAMES[sensor] for sensor in Sensor}
+NOUNS |= {Sensor.EXTERNAL: "magnetometer", "time": "time"}
 _SPELLINGS = {
     "mg": r"m(illi)?-?g",
     "g": r"g('?s)?",
@@ -47,7 +43,7 @@ class Unit(NamedTuple):
 
 
 def unit_of(quantity: Quantity, text: str) -> Unit | None:
-    """The unit that `text` spells for this quantity. `0.061mg` is the unit of raw counts."""
+    """Parse `text` as a unit of this quantity. A size in front, as in `0.061mg`, is that of a raw count."""
     name = "".join(text.split())
     size, word = re.findall(r"^(\d+\.?\d*|\.\d+)?(.*)", name.casefold())[0]
     for known, factor in FACTORS[quantity].items():
@@ -57,14 +53,14 @@ def unit_of(quantity: Quantity, text: str) -> Unit | None:
 
 
 def quantity_of(text: str) -> Quantity | None:
-    """What a unit measures where no column name says. Only its capital tells mG from mg."""
+    """Tell what a unit measures, from its spelling alone. Only the capital tells mG from mg."""
     if text.strip().endswith("mG"):
         return Sensor.EXTERNAL
     return next((quantity for quantity in FACTORS if unit_of(quantity, text)), None)
 
 
 def parse_units(texts: Iterable[str]) -> dict[Quantity, Unit]:
-    """A list such as g, dps, ms, by what each measures."""
+    """Parse units such as g, dps, ms, keyed by what each measures. Raises ValueError."""
     units: dict[Quantity, Unit] = {}
     for text in texts:
         quantity = quantity_of(text)

@@ -19,7 +19,7 @@ _ZERO, _ONE = float32(0), float32(1)
 
 @inlined
 def _aim(places: Indices, first: int, starts: Indices, columns: Indices, width: int) -> int:
-    """Point each lane at the first sample of its window. Returns how many lanes have work."""
+    """Point each lane at the first sample of its window. Return how many lanes have work."""
     used = min(LANES, starts.size * columns.size - first)
     window, column = divmod(first, columns.size)
     for lane in range(used):
@@ -42,16 +42,11 @@ def _earlier(flat: Float16s, place: int, at_reset: float32) -> float32:
 
 
 @kernel
-def statistics(
-    table: Float16s, columns: Indices, starts: Indices, length: int, count: int, out: Float16s
-) -> None:
-    """Fill a row of `out` per lane: mean, variance, energy, peak-to-peak, minimum, maximum.
-
-    The window holds `length` samples, and sums are scaled by 1 / `count`.
-    """
+def statistics(table: Float16s, columns: Indices, starts: Indices, length: int, out: Float16s) -> None:
+    """Fill a row of `out` per lane: mean, variance, energy, peak-to-peak, minimum, maximum."""
     flat, width = table.reshape(-1), table.shape[1]
     state, places = np.empty(_ROWS * LANES, float32), np.zeros(LANES, np.int64)
-    per_sample = reciprocal(count)
+    per_sample = reciprocal(length)
     for first in range(0, out.shape[0], LANES):
         used = _aim(places, first, starts, columns, width)
         for lane in range(LANES):

@@ -1,4 +1,4 @@
-"""Trees and the meta-classifier."""
+"""Running the decision trees and the meta-classifier."""
 
 from collections.abc import Sequence
 
@@ -38,7 +38,7 @@ def _count_hits(results: Codes, resets: Mask, subgroups: Indices, ends: Indices,
 
 
 def reach_leaves(nodes: Sequence[Node], values: Float16s) -> Indices:
-    """The result of the leaf that each row of feature values reaches."""
+    """Return the result code of the leaf that each row of feature values reaches."""
 
     def link(child: Leaf | int) -> int:
         return ~child.result if isinstance(child, Leaf) else child
@@ -53,7 +53,7 @@ def reach_leaves(nodes: Sequence[Node], values: Float16s) -> Indices:
 
 
 def decide(program: Program, features: Float16s) -> Codes:
-    """Each tree's result for each row of feature values."""
+    """Run every tree on feature values of shape (windows, values). Return codes, (windows, trees)."""
     results = np.empty((len(features), len(program.trees)), np.uint8)
     for column, tree in enumerate(program.trees):
         results[:, column] = reach_leaves(tree.nodes, features)
@@ -63,7 +63,7 @@ def decide(program: Program, features: Float16s) -> Codes:
 def smooth_codes(
     device: Device, end_counters: Sequence[int], codes: Codes, resets: Mask | None = None
 ) -> Indices:
-    """One tree's output, or UNDECIDED, after each window: from reset, and again where `resets` is set."""
+    """Run one tree's meta-classifier, restarting where `resets` is set. Return codes or UNDECIDED."""
     codes = np.ascontiguousarray(codes, np.uint8)
     subgroups = np.array([device.subgroup(code) for code in range(int(codes.max(initial=0)) + 1)])
     ends = np.zeros(device.subgroups, np.int64)
@@ -74,7 +74,7 @@ def smooth_codes(
 
 
 def decisions(program: Program, results: Codes) -> Indices:
-    """`smooth_codes` for each tree."""
+    """Run `smooth_codes` for each tree, on codes of shape (windows, trees)."""
     outputs = np.empty(results.shape, np.int64)
     for column, tree in enumerate(program.trees):
         outputs[:, column] = smooth_codes(get_device(program.device), tree.end_counters, results[:, column])
@@ -82,5 +82,5 @@ def decisions(program: Program, results: Codes) -> Indices:
 
 
 def smooth(program: Program, results: Codes) -> Codes:
-    """Each tree's output register after each window, from reset."""
+    """Return each tree's output register after each window. It reads 0 until the first decision."""
     return np.maximum(decisions(program, results), 0).astype(np.uint8)

@@ -1,4 +1,4 @@
-"""Feature values for any set of windows. Features of one signal share their pass over it."""
+"""Computing feature values for any set of windows. Features of one signal share their pass over it."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
@@ -8,7 +8,7 @@ import numpy as np
 from ..program import Feature, FeatureKind, Signal
 from ..support.arrays import Float16s, Indices
 from ..support.kernels import in_parts
-from . import accumulators
+from .accumulators import crossings, peaks, statistics
 from .signals import Signals
 
 _Kind = FeatureKind
@@ -28,7 +28,7 @@ class _Pass:
         self._lanes: dict[tuple[int, float], int] = {}
 
     def place(self, kind: FeatureKind, column: int, threshold: float = 0.0) -> int:
-        """Where that value is in a window's row of results."""
+        """Add a lane if need be, and return the index of its `kind` in a window's row of results."""
         lane = self._lanes.setdefault((column, threshold), len(self._lanes))
         return lane * len(self.kinds) + self.kinds.index(kind)
 
@@ -40,25 +40,23 @@ class _Pass:
     def thresholds(self) -> Float16s:
         return np.array([threshold for _, threshold in self._lanes], np.float32)
 
-    def run(
-        self, kernel: Callable[..., None], table: Float16s, starts: Indices, *arguments: object
-    ) -> Float16s:
-        """A row of results per window."""
+    def run(self, kernel: Callable[..., None], table: Float16s, starts: Indices, *more: object) -> Float16s:
+        """Run the kernel, and return a row of results per window."""
         results = np.empty((len(starts), len(self.columns) * len(self.kinds)), np.float32)
         if results.size:
-            kernel(table, self.columns, starts, *arguments, results.reshape(-1, len(self.kinds)))
+            kernel(table, self.columns, starts, *more, results.reshape(-1, len(self.kinds)))
         return results
 
 
-class _Plan:
-    """Which passes give which features."""
+class _FeaturePlan:
+    """The passes that a list of features needs, and where each feature is in their results."""
 
     def __init__(self, features: Sequence[Feature], columns: Mapping[Signal, int]) -> None:
         self.sums, self.crossed, self.peaked = _Pass(STATISTICS), _Pass(CROSSINGS), _Pass(PEAKS)
         rows = [(index, f.kind, columns[f.signal], f.threshold) for index, f in enumerate(features)]
 
         def places(owner: _Pass, sign: int = 1) -> Indices:
-            """A row of features, and a row of their places."""
+            """Return two rows: the indices of this pass's features, and those of their results."""
             pairs = [
                 (i, owner.place(kind, at, sign * level)) for i, kind, at, level in rows if kind in owner.kinds
             ]
@@ -71,36 +69,34 @@ class _Plan:
         self.absolute = [index for index, feature in enumerate(features) if feature.absolute]
 
     def _previous_means(self, table: Float16s, starts: Indices, window: int, sums: Float16s) -> Float16s:
-        """The mean of the window before each, which is 0 at reset. Most are known from the row above."""
+        """Return the mean of the window before each, or 0 at reset. Most are known from the row above."""
         means = np.roll(sums[:, self.means], 1, axis=0)
         lone = np.diff(starts, prepend=starts[0]) != window
         earlier = np.maximum(starts[lone] - window, 0)
-        means[lone] = self.sums.run(accumulators.statistics, table, earlier, window, window)[:, self.means]
+        means[lone] = self.sums.run(statistics, table, earlier, window)[:, self.means]
         means[starts < window] = 0
         return np.ascontiguousarray(means).ravel()
 
     def fill(self, table: Float16s, starts: Indices, window: int, out: Float16s) -> None:
-        sums = self.sums.run(accumulators.statistics, table, starts, window, window)
+        sums = self.sums.run(statistics, table, starts, window)
         out[:, self.statistics[0]] = sums[:, self.statistics[1]]
         if self.means.size:
             means = self._previous_means(table, starts, window, sums)
-            counts = self.crossed.run(
-                accumulators.crossings, table, starts, window, self.crossed.thresholds, means
-            )
+            counts = self.crossed.run(crossings, table, starts, window, self.crossed.thresholds, means)
             out[:, self.upper[0]] = counts[:, self.upper[1]] + counts[:, self.lower[1]]
-        counts = self.peaked.run(accumulators.peaks, table, starts, window, self.peaked.thresholds)
+        counts = self.peaked.run(peaks, table, starts, window, self.peaked.thresholds)
         out[:, self.peaks[0]] = counts[:, self.peaks[1]]
         out[:, self.absolute] = np.abs(out[:, self.absolute])
         out += 0  # turns -0 into +0
 
 
 def compute_features(features: Sequence[Feature], signals: Signals, window: int, starts: Indices) -> Float16s:
-    """A row of values for each window that begins at one of `starts` and lies within the signals."""
+    """Compute features over the windows that begin at `starts`. Return shape (windows, features)."""
     table = signals.table
     starts = np.ascontiguousarray(starts, np.int64)
     if len(starts) and not 0 <= starts.min() <= starts.max() <= len(table) - window:
         raise IndexError("a window reaches outside the signals")
-    values, plan = np.empty((len(starts), len(features)), np.float32), _Plan(features, signals.columns)
+    values, plan = np.empty((len(starts), len(features)), np.float32), _FeaturePlan(features, signals.columns)
 
     def fill(first: int, stop: int) -> None:
         plan.fill(table, starts[first:stop], window, values[first:stop])

@@ -1,4 +1,4 @@
-"""From physical samples to the halves that the core sees."""
+"""Converting physical samples to the core's float16 inputs."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -13,8 +13,7 @@ from ..support.errors import MlcError
 from ..support.kernels import in_parts, kernel
 from .arithmetic import add, rounded, truncated
 
-# (n, 3) arrays in mg, mdps and mG.
-Samples = Mapping[Sensor, NDArray[np.floating]]
+_Samples = Mapping[Sensor, NDArray[np.floating]]
 Inputs = dict[Sensor, Float16s]
 
 LARGEST_COUNT = 32768
@@ -42,7 +41,7 @@ def _fix14(samples: NDArray[np.floating], limit: float, unit: float, out: Float1
 
 
 def clip_level(program: Program, sensor: Sensor) -> float:
-    """The largest sample, in mg or mdps. A gyroscope's counts reach about 15% past its nominal range."""
+    """Return the largest sample in mg or mdps. A gyroscope reaches about 15% past its full scale."""
     settings = program.settings(sensor)
     if settings is None:
         return math.inf
@@ -64,14 +63,17 @@ def _convert(program: Program, sensor: Sensor, samples: NDArray[np.floating], li
             _truncate(flat[first:stop], limit, times, over, out[first:stop])
 
     in_parts(convert, flat.size, _PART)
-    halves = out.reshape(-1, 3)
+    values = out.reshape(-1, 3)
     if sensor == Sensor.ACC:
-        halves[:, len(device.acc_axes) :] = 0
-    return halves
+        values[:, len(device.acc_axes) :] = 0
+    return values
 
 
 def require_sensors(
-    samples: Samples, sensors: Iterable[Sensor], log: str, reason: str = "the configuration reads that sensor"
+    samples: _Samples,
+    sensors: Iterable[Sensor],
+    log: str,
+    reason: str = "the configuration reads that sensor",
 ) -> None:
     """Refuse a log that lacks one of these sensors. `reason` says why it is needed."""
     for sensor in sensors:
@@ -82,8 +84,8 @@ def require_sensors(
             )
 
 
-def to_inputs(program: Program, samples: Samples, clip: bool = True) -> Inputs:
-    """Clip, scale and convert the sensors that the program reads."""
+def to_inputs(program: Program, samples: _Samples, clip: bool = True) -> Inputs:
+    """Clip, scale and convert the sensors that the program reads, from (n, 3) in mg, mdps or mG."""
     require_sensors(samples, program.sensors_read, "the log")
     return {
         sensor: _convert(program, sensor, samples[sensor], clip_level(program, sensor) if clip else math.inf)

@@ -1,6 +1,6 @@
-"""The whole core, from samples to output registers."""
+"""Running the whole core, from samples to output registers."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -19,11 +19,11 @@ from .signals import compute_signals
 
 @dataclass(frozen=True)
 class Simulation:
-    """A row per window.
+    """What the core computed, with a row per window.
 
-    `features` has a column per value of the program. `results` (the tree's code) and `outputs` (the register,
-    after the meta-classifier) have a column per tree. `times` is when each window ends, in seconds.
-    `overflowed` marks windows in which a number left the half range, where the sensor's behaviour is unknown.
+    `times` is when each window ends, in seconds. `features` has a column per value of the program. `results`
+    (the tree's code) and `outputs` (the register, after the meta-classifier) have a column per tree.
+    `overflowed` marks windows that left the float16 range, where the sensor's behaviour is unknown.
     """
 
     times: Floats
@@ -50,44 +50,43 @@ def require_simulable(program: Program) -> None:
     if not program.features:
         reasons.append("it has no feature")
     if reasons:
-        raise MlcError(
-            f"this configuration cannot be simulated: {'; '.join(reasons)}",
-            "It can still be inspected, converted and flashed.",
-        )
+        cause = f"this configuration cannot be simulated: {'; '.join(reasons)}"
+        raise MlcError(cause, "It can still be inspected, converted and flashed.")
 
 
 def run(program: Program, inputs: Inputs) -> Simulation:
-    """Run the core from reset on halves, as `to_inputs` gives them."""
+    """Run the core from reset on float16 inputs, as `to_inputs` gives them."""
     require_simulable(program)
     signals = compute_signals((feature.signal for feature in program.features), program.filters, inputs)
     windows = len(signals.table) // program.window
     starts = np.arange(windows) * program.window
     # Counts hide an overflow, and the mean of their signal shows it.
-    telltales = [Feature(FeatureKind.MEAN, each.signal) for each in program.features if each.kind.counts]
-    values = compute_features([*program.features, *telltales], signals, program.window, starts)
+    means = [Feature(FeatureKind.MEAN, each.signal) for each in program.features if each.kind.counts]
+    values = compute_features([*program.features, *means], signals, program.window, starts)
     features = np.ascontiguousarray(values[:, : len(program.features)])
     results, overflowed = decide(program, features), np.asarray(~np.isfinite(values).all(axis=1))
     times = (starts + program.window) / program.rate
     return Simulation(times, features, results, smooth(program, results), overflowed)
 
 
-def note_clipping(program: Program, recordings: Iterable[Recording]) -> None:
-    recordings = list(recordings)
+def note_clipping(program: Program, recordings: Sequence[Recording]) -> None:
+    """Say how many samples exceed the program's full scales."""
     for sensor in program.sensors_read:
         level = clip_level(program, sensor)
         samples = (recording.samples[sensor] for recording in recordings)
         loud = [xyz for xyz in samples if max(xyz.max(initial=0), -xyz.min(initial=0)) > level]
         if loud:
             count = sum(int((np.abs(xyz) > level).any(axis=1).sum()) for xyz in loud)
-            notes.info("clipped %d %s samples that lie beyond the range", count, SENSOR_NAMES[sensor])
+            notes.info("clipped %d %s samples that lie beyond the full scale", count, SENSOR_NAMES[sensor])
 
 
 def note_overflow(windows: int) -> None:
     if windows:
-        notes.info("%d windows overflow the 16-bit format; what a sensor does then is unknown", windows)
+        notes.info("%d windows overflow float16; what a sensor does then is unknown", windows)
 
 
 def require_axes(program: Program, recordings: Iterable[Recording]) -> None:
+    """Refuse two-axis recordings for a three-axis part."""
     axes = len(get_device(program.device).acc_axes) if Sensor.ACC in program.sensors_read else 0
     if flat := next((each for each in recordings if each.acc_axes < axes), None):
         raise MlcError(
@@ -97,7 +96,7 @@ def require_axes(program: Program, recordings: Iterable[Recording]) -> None:
 
 
 def front_end(program: Program, recordings: Iterable[Recording]) -> list[Recording]:
-    """Recordings at the core's rate, once it is known that the program can run on them."""
+    """Check that the program can run on these recordings, and bring them to its rate."""
     check(program)
     require_simulable(program)
     recordings = list(recordings)
@@ -110,7 +109,7 @@ def front_end(program: Program, recordings: Iterable[Recording]) -> list[Recordi
 
 
 def simulate_all(program: Program, recordings: Iterable[Recording]) -> list[Simulation]:
-    """`simulate` for each recording, with one set of notes."""
+    """Run `simulate` on each recording, with one set of notes."""
     simulations = []
     for recording in front_end(program, recordings):
         simulation = run(program, to_inputs(program, recording.samples))
@@ -120,7 +119,7 @@ def simulate_all(program: Program, recordings: Iterable[Recording]) -> list[Simu
 
 
 def simulate(program: Program, recording: Recording) -> Simulation:
-    """What a sensor that starts from reset computes from a recording, resampled and clipped as needed."""
+    """Simulate a sensor from reset on one recording, which is resampled and clipped as needed."""
     if not isinstance(recording, Recording):
         raise TypeError("simulate takes one Recording: from Recording.from_arrays, or an item of read_log")
     return simulate_all(program, [recording])[0]

@@ -1,4 +1,4 @@
-"""How long a sensor's first results are coloured by its start."""
+"""How long after a reset the core's results still depend on its initial state."""
 
 import math
 from functools import lru_cache
@@ -17,7 +17,7 @@ _PEAK_HISTORY = 2
 
 
 def response(filter: Filter, samples: Float16s) -> Float16s:
-    """Its output for one channel of input, from reset."""
+    """Run a filter from reset on one channel of samples."""
     wanted = Signal(Sensor.ACC, Axis.X, 0)
     signals = compute_signals([wanted], [filter], {Sensor.ACC: np.repeat(samples[:, None], 3, axis=1)})
     return signals.table[:, signals.columns[wanted]]
@@ -25,7 +25,7 @@ def response(filter: Filter, samples: Float16s) -> Float16s:
 
 @lru_cache(maxsize=256)
 def settling_samples(filter: Filter) -> int:
-    """Samples until its step response stays near the band in which it ends."""
+    """Count the samples until a filter's step response stays near its final band."""
     step = response(filter, np.ones(_STEP_SAMPLES, np.float32))
     end = step[-_STEP_SAMPLES // 4 :]
     astray = (step < end.min() - _TOLERANCE) | (step > end.max() + _TOLERANCE)
@@ -38,19 +38,20 @@ def _slowest_filter(program: Program) -> int:
 
 
 def _looks_back(program: Program) -> bool:
-    """Crossings are counted about the mean of the window before, which is 0 at first."""
+    """Tell whether a feature depends on the window before, as zero crossings do through its mean."""
     return any(feature.kind in CROSSINGS for feature in program.features)
 
 
 def settling_windows(program: Program) -> int:
-    """Windows after reset whose results are not yet those of a sensor that has long been running."""
+    """Count the windows after reset whose results differ from those of a long-running sensor."""
     return max(math.ceil(_slowest_filter(program) / program.window), int(_looks_back(program)))
 
 
 def settling_seconds(program: Program) -> float:
+    """Return the settling time of the program's slowest filter."""
     return _slowest_filter(program) / program.rate
 
 
 def lead_in(program: Program) -> int:
-    """The samples to play before a window for it to be that of a sensor that has long been running."""
+    """Count the samples to play before a window for it to equal that of a long-running sensor."""
     return max(_slowest_filter(program), program.window * _looks_back(program)) + _PEAK_HISTORY

@@ -1,4 +1,4 @@
-"""Norms and filters: the signals that features read."""
+"""Computing the signals that features read: axes, norms and filter outputs."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -19,7 +19,7 @@ _PART = 2**16
 
 @dataclass(frozen=True)
 class Signals:
-    """`table` has a row per sample; `columns` says where each signal is."""
+    """A `table` of shape (samples, signals), and the column of each signal."""
 
     table: Float16s
     columns: dict[Signal, int]
@@ -40,7 +40,7 @@ def _norms(xyz: Float16s, squared: bool, out: Float16s) -> None:
 
 @kernel
 def _filter(table: Float16s, sources: Indices, first_column: int, resets: Indices, lanes: Float16s) -> None:
-    """Transposed direct form II. Coefficients and state share one array, which proves that none overlap."""
+    """Run filters in transposed direct form II. Coefficients and state share an array, so none overlap."""
     # Whole vectors. A constant count would be unrolled, and then not vectorised.
     width, next_reset = min((sources.size + 7) // 8 * 8, _LANES), 0
     for t in range(table.shape[0]):
@@ -71,7 +71,7 @@ def _raw_signal(xyz: Float16s, axis: Axis) -> Float16s:
 def compute_signals(
     wanted: Iterable[Signal], filters: Sequence[Filter], inputs: Inputs, resets: Sequence[int] = ()
 ) -> Signals:
-    """The wanted signals over the whole of `inputs`. Filters start from reset, and again at `resets`."""
+    """Compute signals over the whole of `inputs`. Filters start from zero, and again at `resets`."""
     wanted = list(dict.fromkeys(wanted))
     raw = list(dict.fromkeys(replace(signal, filter=None) for signal in wanted))
     filtered = [(signal, filters[signal.filter]) for signal in wanted if signal.filter is not None]

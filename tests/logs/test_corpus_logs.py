@@ -151,7 +151,7 @@ def test_class_names_of_the_examples(corpus, pattern, classes):
     assert read_dataset(at(corpus, pattern)).classes == tuple(classes.split())
 
 
-def test_two_takes_of_each_yoga_pose_are_one_class(corpus):
+def test_two_logs_of_each_yoga_pose_are_one_class(corpus):
     for pattern in ("ex1/1_datalogs", f"{NEW}/examples/yoga_pose_recognition/lsm6dsox/datalogs"):
         logs = {each.name: each.label for each in read_dataset(at(corpus, pattern)).recordings}
         assert list(Counter(logs.values()).values()) == [2] * 14

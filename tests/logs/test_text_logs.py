@@ -257,15 +257,13 @@ def test_axes_turn_every_sensor_and_leave_the_fingerprint(files):
 
 def test_a_written_log_reads_back(files):
     samples = {ACC: np.float32(files.motion() * 0.061 * 16), GYRO: np.float32(files.motion(seed=1) * 8.75)}
-    statement = LogMetadata("LSM6DSOX", 104, {ACC: 16, GYRO: 2000}, "low-power")
+    metadata = LogMetadata("LSM6DSOX", 104, {ACC: 16, GYRO: 2000}, "low-power")
     for times in (None, np.arange(60) / 104):
-        (recording,) = read_log(
-            files.write("a.csv", format_log(samples, statement, times, {"out": [4] * 60}))
-        )
+        (recording,) = read_log(files.write("a.csv", format_log(samples, metadata, times)))
         assert_array_equal(list(recording.samples.values()), list(samples.values()))
         assert (recording.part, recording.ranges, recording.power) == (
             "LSM6DSOX",
-            statement.ranges,
+            metadata.ranges,
             "low-power",
         )
         assert recording.rate == pytest.approx(104, rel=1e-5)

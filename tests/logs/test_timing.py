@@ -45,7 +45,7 @@ def test_a_clock_of_whole_seconds_gives_the_rate(files):
     assert (len(recording), recording.rate) == (263, 50)
 
 
-def test_rows_that_come_in_bursts_are_one_stretch(files):
+def test_rows_that_come_in_bursts_are_one_segment(files):
     times = np.arange(800) // 8 * 80 + np.arange(800) % 8 // 3
     (recording,) = files.read(timed(times, "time[ms]"))
     assert recording.rate == pytest.approx(100, rel=0.01)

@@ -10,7 +10,7 @@ import mlccompiler as mlc
 from mlccompiler.simulator import arithmetic, run
 from mlccompiler.support.kernels import kernel
 
-halves = st.floats(width=16, allow_nan=False, allow_infinity=False)
+float16s = st.floats(width=16, allow_nan=False, allow_infinity=False)
 KINDS = [kind for kind in mlc.FeatureKind if kind != mlc.FeatureKind.RECURSIVE]
 
 
@@ -50,7 +50,7 @@ def test_reciprocal(count, bits):
 
 
 @settings(max_examples=3000)
-@given(halves, halves)
+@given(float16s, float16s)
 def test_operators_equal_exact_fractions(a, b):
     expected = or_infinity(exact_model.add, a, b, a + b), or_infinity(exact_model.mul, a, b, a * b)
     assert sum_and_product(a, b) == expected

@@ -5,9 +5,10 @@ import re
 import numpy as np
 import pytest
 from corpus_index import PAIRS
+from exact_model import window_features
 
 import mlccompiler as mlc
-from mlccompiler.simulator import accumulators, run, to_inputs
+from mlccompiler.simulator import run, to_inputs
 from mlccompiler.simulator.features import compute_features
 from mlccompiler.simulator.signals import compute_signals
 
@@ -52,18 +53,13 @@ def program_of(pair):
     return mlc.Program(pair["device"], acc.rate, pair["window"], acc, filters=filters, features=features)
 
 
-def long_first_window(program, signals, monkeypatch):
+def long_first_window(program, signals):
     """One sample too many in the first window, which is still scaled as if it were not."""
-    statistics = accumulators.statistics
-    with monkeypatch.context() as patch:
-        patch.setattr(
-            accumulators,
-            "statistics",
-            lambda table, columns, starts, length, count, out: statistics(
-                table, columns, starts, length, count - 1, out
-            ),
-        )
-        first = compute_features(program.features, signals, program.window + 1, np.array([0]))
+    first = []
+    for feature in program.features:
+        samples = signals.table[: program.window + 1, signals.columns[feature.signal]].tolist()
+        value = next(window_features(samples, len(samples), 0.0, program.window))[feature.kind]
+        first.append(abs(value) if feature.absolute else value)
     starts = np.arange(program.window + 1, len(signals.table) - program.window + 1, program.window)
     return np.vstack([first, compute_features(program.features, signals, program.window, starts)])
 
@@ -73,7 +69,7 @@ def test_all_pairs_are_covered():
 
 
 @pytest.mark.parametrize("name", PAIRS)
-def test_every_cell_is_exact(corpus, name, monkeypatch):
+def test_every_cell_is_exact(corpus, name):
     pair = PAIRS[name]
     program, habits = program_of(pair), pair["framing"]
     sensor = pair["features"][0]["input"].split("_")[0]
@@ -85,7 +81,7 @@ def test_every_cell_is_exact(corpus, name, monkeypatch):
         windows = len(table) - habits["drop_last_window"]
         if number and habits["long_first_window_after_first_log"]:
             signals = compute_signals([f.signal for f in program.features], program.filters, inputs)
-            table = long_first_window(program, signals, monkeypatch)
+            table = long_first_window(program, signals)
         tables.append(table[habits["drop_first_windows"] : windows])
 
     data = re.split(

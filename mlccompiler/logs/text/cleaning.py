@@ -1,10 +1,11 @@
-"""Rewriting what editors, terminals and print statements make of rows, so that one scanner reads all."""
+"""Stripping what editors, terminals and print statements add to rows, so that one scanner reads all."""
 
 import io
 import re
 from collections import Counter
 from typing import IO, NamedTuple
 
+from ...support.files import decode_text
 from ..entries import Entry, require_size
 
 # Such a log is rewritten in memory.
@@ -25,26 +26,20 @@ _NAMED_VALUE = re.compile(rb"([A-Za-z][\w ]{0,30}?) ?[:=] *(" + _NUMBER + rb")(?
 _PLAIN_ROW = re.compile(rb"[-+\d.,\t ][-+\d.,;\teEx ]*(?<!;)\r?")
 _LIKE_A_ROW = re.compile(rb'-?\d|.*\d[ \t\r,;"]*+$')
 _COLOUR = re.compile(rb"\x1b\[[\d;]*[A-Za-z]")
+_WIDE_CHARACTERS = re.compile(rb"(?:[\t -~]\0{1,3}){12}")
 _MINUS = "−".encode()
 
 
-class Text(NamedTuple):
-    """Rows of bare values that end in LF, in UTF-8 or a one-byte encoding. `sample` has lines of `head`."""
+class PlainText(NamedTuple):
+    """Rows of bare values that end in LF, with their first bytes and a `sample` of whole lines."""
 
     stream: IO[bytes]
     head: bytes
     sample: list[bytes]
 
 
-def _wide_encoding(head: bytes) -> str | None:
-    """Which UTF-16 this is. A capture may be cut in mid-character, which a strict decoder would refuse."""
-    if head[:2] in (b"\xff\xfe", b"\xfe\xff"):
-        return "utf-16"
-    even, odd = head[:64:2].count(0), head[1:64:2].count(0)
-    return None if abs(even - odd) < 24 else "utf-16-be" if even > odd else "utf-16-le"
-
-
-def plain_text(entry: Entry, stream: IO[bytes]) -> Text:
+def plain_text(entry: Entry, stream: IO[bytes]) -> PlainText:
+    """Return a log as plain rows. The stream is used as it is unless its head shows a need to rewrite it."""
 
     def whole() -> bytes:
         require_size(entry.size, MAX_REWRITTEN_BYTES, entry.path, "a log that is not plain rows in UTF-8")
@@ -52,8 +47,9 @@ def plain_text(entry: Entry, stream: IO[bytes]) -> Text:
 
     head = stream.read(HEAD_BYTES)
     text = None
-    if encoding := _wide_encoding(head):
-        text = whole().decode(encoding, "replace").encode().replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    # The scanner reads bytes in place, which needs one byte for each digit.
+    if b"\0" in head and _WIDE_CHARACTERS.search(head):
+        text = decode_text(whole()).replace("\0", "").encode()
     elif head.find(b"\n", 0, -2) < 0 and b"\r" in head[:-2]:
         text = whole().replace(b"\r", b"\n")
     if not (text or head).isascii() and _MINUS in (text or head):
@@ -69,11 +65,11 @@ def plain_text(entry: Entry, stream: IO[bytes]) -> Text:
         if template := _usual_template(lines):
             text = _under_a_header(text or whole(), template)
             lines = _sample_lines(text[:HEAD_BYTES])
-    return Text(stream, head, lines) if text is None else Text(io.BytesIO(text), text[:HEAD_BYTES], lines)
+    return PlainText(stream if text is None else io.BytesIO(text), (text or head)[:HEAD_BYTES], lines)
 
 
 def _sample_lines(head: bytes) -> list[bytes]:
-    """Some whole lines from the end of `head`, where titles and headers have given way to rows."""
+    """Pick whole lines from the end of `head`, where titles and headers have given way to rows."""
     whole = head if len(head) < HEAD_BYTES else head.rpartition(b"\n")[0]
     for count in (9, 90, HEAD_BYTES):
         lines = whole.rsplit(b"\n", count)
@@ -84,7 +80,7 @@ def _sample_lines(head: bytes) -> list[bytes]:
 
 
 def _usual_template(lines: list[bytes]) -> bytes | None:
-    """A usual line, if most lines name their values as in `ax:0.1,ay:0.2,az:0.9`."""
+    """Return a typical line, if most lines name their values as in `ax:0.1,ay:0.2,az:0.9`."""
     named = [line for line in lines if len(_NAMED_VALUE.findall(line)) >= 2]
     if 2 * len(named) <= len(lines):
         return None
@@ -93,13 +89,13 @@ def _usual_template(lines: list[bytes]) -> bytes | None:
 
 
 def _like(text: bytes) -> bytes:
-    """A pattern for what stands between values. Its spacing and its numbers, such as a count, may vary."""
+    """Make a pattern for the text between two values. Its spacing and its numbers may vary."""
     words = [rb"\d++".join(map(re.escape, re.split(rb"\d+", word))) for word in text.split()]
     return b"[ \t]*+".join([b"", *words, b""])
 
 
 def _under_a_header(text: bytes, template: bytes) -> bytes:
-    """Lines of another shape are left as they are, and so are skipped as damaged."""
+    """Rewrite lines like `template` as CSV under a header. Others stay, and are skipped as damaged."""
     values = list(_NAMED_VALUE.finditer(template))
     pattern, end = b"(?m)^", 0
     for value in values:

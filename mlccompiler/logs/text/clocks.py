@@ -1,11 +1,12 @@
-"""Times that are written as text, or as numbers without a unit."""
+"""Reading times that are written as a time of day, or as numbers without a unit."""
 
 import math
 import re
 
 import numpy as np
 
-from ..log import GAP_STEPS, Times
+from ...support.arrays import Floats
+from ..log import GAP_STEPS
 from ..units import FACTORS, Unit
 
 _DAY = 86_400
@@ -31,16 +32,16 @@ def _second_of_day(cell: bytes) -> float:
     return float(hours * 3600 + int(minutes) * 60 + int(seconds) + float(b"0." + (fraction or b"")))
 
 
-def clock_times(cells: list[bytes]) -> Times:
-    """Seconds, or NaN for a cell without a time of day. Dates are left unread, so 01/02 needs no guess."""
+def clock_times(cells: list[bytes]) -> Floats:
+    """Convert times of day to seconds, or NaN. Dates are left unread, so 01/02 needs no guess."""
     times = np.fromiter(map(_second_of_day, cells), np.float64, len(cells))
     known = np.isfinite(times)
     times[known] = np.unwrap(times[known], period=_DAY)
     return times
 
 
-def likely_unit(times: Times) -> tuple[Unit | None, bool]:
-    """The unit that gives a usual rate, and whether it is certain, as it is for times since 1970."""
+def likely_unit(times: Floats) -> tuple[Unit | None, bool]:
+    """Find the unit that gives a usual rate, and whether it is certain, as it is for times since 1970."""
     steps = np.diff(times[:1000])
     if not (steps > 0).any():
         return None, False

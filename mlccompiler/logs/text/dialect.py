@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from ...support.errors import MlcError
+from ...support.files import decode_text
 from ..names import RAW_UNITS, meaning_of, names_sensors
 from ..units import quantity_of
-from .cleaning import Text
+from .cleaning import PlainText
 
 _SEPARATORS = "\t;,| "
 _NUMBER = re.compile(r"[-+]?(?:\d[\d.,]*|[.,]\d+)(?:[eE][-+]?\d+)?")
@@ -21,8 +22,9 @@ class NotALogError(MlcError):
 
 @dataclass(frozen=True)
 class Dialect:
-    """`rows` are some usual rows. Those of the log begin at byte `offset`, after `lines_above` lines."""
+    """How a text log is laid out. Its rows begin at byte `offset`; `rows` is a sample of typical ones."""
 
+    path: str
     separator: str
     header: tuple[str, ...]
     rows: list[list[str]]
@@ -33,11 +35,8 @@ class Dialect:
 
 
 def line_text(line: bytes) -> str:
-    """One line or cell. A capture may mix text with line noise, so a file has no one encoding."""
-    try:
-        return line.decode().lstrip("\ufeff")
-    except UnicodeDecodeError:
-        return line.decode("cp1252", "replace")
+    """Decode one line or cell. A serial capture may mix text with noise, so a file has no one encoding."""
+    return line.decode() if line.isascii() else decode_text(line).lstrip("\ufeff")
 
 
 def is_number(cell: str) -> bool:
@@ -46,7 +45,7 @@ def is_number(cell: str) -> bool:
 
 def _cells(line: str, separator: str) -> list[str]:
     if '"' in line:
-        line = " ".join(line.split()) if separator == " " else line.replace("\r", "")
+        line = " ".join(line.split()) if separator == " " else re.sub("[\r\n]", "", line)
         cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
     else:
         cells = line.split(None if separator == " " else separator)
@@ -55,12 +54,6 @@ def _cells(line: str, separator: str) -> list[str]:
 
 def _numbers_in(cells: list[str]) -> int:
     return len(cells) - list(map(_NUMBER.fullmatch, cells)).count(None)
-
-
-def _has_numbers(cells: list[str]) -> bool:
-    """Two make a row."""
-    numbers = filter(_NUMBER.fullmatch, cells)
-    return bool(next(numbers, "") and next(numbers, ""))
 
 
 def _separator_of(lines: list[str]) -> str:
@@ -79,7 +72,7 @@ def _separator_of(lines: list[str]) -> str:
 
 @lru_cache(maxsize=256)
 def header_in(line: str, separator: str) -> tuple[str, ...]:
-    """The names in `line` if it is the header of a log. Its separator need not be that of the rows."""
+    """Return the names in `line` if it is a log's header. Its separator need not be that of the rows."""
     line = line.lstrip("#%/ ")
     for each in dict.fromkeys(separator + _SEPARATORS):
         cells = _SPACED_NAME.findall(line) if each == " " else _cells(line, each)
@@ -90,14 +83,12 @@ def header_in(line: str, separator: str) -> tuple[str, ...]:
 
 
 def _with_units(header: tuple[str, ...], cells: list[str]) -> tuple[str, ...]:
-    """The header, with the units of the line below it if that is a line of units."""
+    """Add the units of the line below the header to its names, if that is a line of units."""
     units = [cell.strip("[]()") for cell in cells]
     if sum(bool(quantity_of(unit)) or unit.lower() in RAW_UNITS for unit in units) < 2:
         return header
     pairs = zip(header, units + [""] * len(header), strict=False)
-    return tuple(
-        f"{name} [{unit}]" if unit.strip("-") and _lacks_unit(name) else name for name, unit in pairs
-    )
+    return tuple(f"{name} [{u}]" if u.strip("-") and _lacks_unit(name) else name for name, u in pairs)
 
 
 def _lacks_unit(name: str) -> bool:
@@ -105,10 +96,11 @@ def _lacks_unit(name: str) -> bool:
     return meaning is not None and meaning.kind not in ("label", "group") and not meaning.unit
 
 
-def find_dialect(text: Text, path: str) -> Dialect:
+def find_dialect(text: PlainText, path: str) -> Dialect:
+    """Find the separator, the header and the first row from the head of a log."""
     head, sample = text.head, list(map(line_text, text.sample))
     separator = _separator_of(sample)
-    rows = [row for line in sample if _has_numbers(row := _cells(line, separator))]
+    rows = [row for line in sample if _numbers_in(row := _cells(line, separator)) >= 2]
     widths = list(map(len, rows))
     width = max(widths, key=widths.count, default=0)
     rows = [row for row in rows if len(row) == width]
@@ -144,4 +136,4 @@ def find_dialect(text: Text, path: str) -> Dialect:
         raise MlcError(f"{path} has a header and no rows of numbers", "Record it again, or remove it.")
     if not header and first_row:
         start = first_row
-    return Dialect(separator, header or unknown, rows, line_text(head[: start[0]]), *start)
+    return Dialect(path, separator, header or unknown, rows, line_text(head[: start[0]]), *start)

@@ -1,18 +1,23 @@
-"""Rows of text to arrays, in one pass on all cores.
+"""Scanning rows of text into arrays, in one pass on all cores.
 
 CSV libraries fill a short row with blanks, which hides that it is torn, and stop at a long one. This scanner
 tells for each line how many fields it has and which of them hold numbers.
 """
 
 import threading
+from bisect import bisect
 from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 from typing import IO
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ...support.arrays import Floats, Indices
 from ...support.errors import MlcError
 from ...support.kernels import fan_out, inlined, kernel
+from .dialect import Dialect
 
 MAX_LINES = 200_000_000
 _BLOCK_BYTES = 2**19
@@ -33,32 +38,42 @@ _U = np.uint64
 
 
 @dataclass(frozen=True)
-class Plan:
-    """For each field its slot and factor. A row has no values past the last slot."""
+class FieldMap:
+    """The slot and the unit factor of each field of a row, and how many sensors and texts they fill."""
 
-    separator: str
-    slots: NDArray[np.int64]
-    factors: NDArray[np.float64]
+    slots: Indices
+    factors: Floats
     sensors: int
     texts: int
 
 
 @dataclass(frozen=True)
 class Scan:
-    """One entry for each line. `blocks` has the first byte, the size and the first line of each block."""
+    """The scanned values, by line. `blocks` has the first byte, the size and the first line of each block."""
 
     samples: NDArray[np.float32]  # sensor, line, axis
-    times: NDArray[np.float64]
+    times: Floats
     states: NDArray[np.int32]
     widths: NDArray[np.uint16]
     texts: list[list[bytes]]
-    marks: NDArray[np.int64]
+    marks: Indices
     blocks: list[tuple[int, int, int]]
+    stream: IO[bytes]
+
+    def lines_at(self, rows: list[int]) -> list[bytes]:
+        """Read the text of these lines again. They are in ascending order."""
+        found = []
+        for number, inside in groupby(rows, lambda row: bisect(self.blocks, row, key=itemgetter(2)) - 1):
+            start, size, first = self.blocks[number]
+            self.stream.seek(start)
+            lines = self.stream.read(size).split(b"\n")
+            found += [lines[row - first][:4096] for row in inside]
+        return found
 
 
 @inlined
 def _plain_number(text: NDArray[np.uint8], at: int, decimal: int) -> tuple[float, int, int]:
-    """The digits from `at`, with or without a decimal mark: their value, their end, and the use of marks."""
+    """Parse digits from `at`, with or without a decimal mark. Return their value, end and use of marks."""
     lead = at
     whole = 0
     while _U(text[_U(at)]) - _U(_ZERO) < _U(10):
@@ -83,7 +98,7 @@ def _is_padding(byte: int) -> bool:
 
 @inlined
 def _cell(text: NDArray[np.uint8], at: int, separator: int) -> tuple[int, int, int]:
-    """Where a field's content begins and ends, inside padding and quotes, and where the field stops."""
+    """Find where a field's content begins and ends, inside padding and quotes, and where the field stops."""
     while _is_padding(text[_U(at)]) & ((text[_U(at)] != separator) | (separator == _SPACE)):
         at += 1
     quoted = text[_U(at)] == _QUOTE
@@ -103,7 +118,7 @@ def _cell(text: NDArray[np.uint8], at: int, separator: int) -> tuple[int, int, i
 
 @inlined
 def _any_number(text: NDArray[np.uint8], lead: int, end: int, decimal: int) -> tuple[float, int]:
-    """The number without a sign that fills these bytes, or NaN; and how it uses marks."""
+    """Parse the unsigned number that fills these bytes. Return it, or NaN, and its use of marks."""
     whole = 0.0
     digits = run = power = 0
     point = grouped = wrong = False
@@ -138,10 +153,8 @@ def _any_number(text: NDArray[np.uint8], lead: int, end: int, decimal: int) -> t
         return np.nan, WRONG
     power = direction * power - run * point
     size = _POWERS[_U(abs(power) if abs(power) < len(_POWERS) else len(_POWERS) - 1)]
-    return (
-        whole / size if power <= 0 else whole * size,
-        DECIMAL if point else THOUSANDS if grouped else _NO_MARK,
-    )
+    mark = DECIMAL if point else THOUSANDS if grouped else _NO_MARK
+    return whole / size if power <= 0 else whole * size, mark
 
 
 @kernel
@@ -149,23 +162,23 @@ def _scan_block(
     text: NDArray[np.uint8],
     separator: int,
     decimal: int,
-    slots: NDArray[np.int64],
-    factors: NDArray[np.float64],
+    slots: Indices,
+    factors: Floats,
     first: int,
     samples: NDArray[np.float32],
-    times: NDArray[np.float64],
+    times: Floats,
     states: NDArray[np.int32],
     widths: NDArray[np.uint16],
-    spans: NDArray[np.int64],
-    marks: NDArray[np.int64],
+    bounds: Indices,
+    marks: Indices,
 ) -> int:
-    """Scan one line for each of `spans` into the arrays from `first` on, and give the place after the last.
+    """Scan one line for each of `bounds` into the arrays from `first` on, and return the end of the last.
 
     `text` ends with LF, which stops every loop. Unsigned indices spare a test for negative ones.
     """
     bare_decimal = _DOT if decimal == separator else decimal
     at = 0
-    for line in range(spans.shape[1]):
+    for line in range(bounds.shape[1]):
         if at == len(text):
             return -1
         row = _U(first + line)
@@ -190,8 +203,8 @@ def _scan_block(
                 elif begin == end:
                     field -= int(separator == _SPACE)
                 elif slot >= TEXT:
-                    spans[_U(slot - TEXT), _U(line), _U(0)] = begin
-                    spans[_U(slot - TEXT), _U(line), _U(1)] = end
+                    bounds[_U(slot - TEXT), _U(line), _U(0)] = begin
+                    bounds[_U(slot - TEXT), _U(line), _U(1)] = end
                     state |= FILLED
                 else:
                     state |= FILLED | OVERFULL * (slot == _SURPLUS)
@@ -216,8 +229,9 @@ def _count_lines(block: bytes) -> int:
     return int(np.count_nonzero(np.frombuffer(block, np.uint8) == _LF)) + (block[-1] != _LF)
 
 
-def scan(stream: IO[bytes], offset: int, plan: Plan, decimal: str, path: str) -> Scan:
-    """Count the lines, then read the blocks again into place: the text is never all in memory."""
+def scan(stream: IO[bytes], dialect: Dialect, fields: FieldMap, decimal: str) -> Scan:
+    """Scan a log's rows. It is read twice, first to count lines, so its text is never all in memory."""
+    offset, separator, path = dialect.offset, dialect.separator, dialect.path
     stream.seek(offset)
     blocks, lines = [], 0
     while block := stream.read(_BLOCK_BYTES):
@@ -226,49 +240,35 @@ def scan(stream: IO[bytes], offset: int, plan: Plan, decimal: str, path: str) ->
         offset, lines = offset + len(block), lines + _count_lines(block)
         if lines > MAX_LINES:
             raise MlcError(f"{path} has more than {MAX_LINES:,} lines, the limit for one log", "Split it.")
-    samples = np.zeros((plan.sensors, lines, 3), np.float32)
-    times = np.zeros(lines if TIME in plan.slots.tolist() else 0)
+    samples = np.zeros((fields.sensors, lines, 3), np.float32)
+    times = np.zeros(lines if TIME in fields.slots.tolist() else 0)
     states, widths = np.empty(lines, np.int32), np.empty(lines, np.uint16)
     ends = [first for _, _, first in blocks[1:]] + [lines]
     turns = iter(enumerate(blocks))
     lock = threading.Lock()
     texts: dict[int, list[list[bytes]]] = {}
 
-    def scan_next(_: object) -> NDArray[np.int64]:
+    def scan_next(_: object) -> Indices:
         with lock:  # In order, since a zip can seek only forwards.
             number, (start, size, first) = next(turns)
             stream.seek(start)
             block = stream.read(size)
         block += b"" if block.endswith(b"\n") else b"\n"
-        block = block.replace(b"\t", b" ") if plan.separator == " " else block
-        source = np.frombuffer(block, np.uint8), ord(plan.separator), ord(decimal), plan.slots, plan.factors
-        spans, marks = np.zeros((plan.texts, ends[number] - first, 2), np.int64), np.zeros(5, np.int64)
-        if _scan_block(*source, first, samples, times, states, widths, spans, marks) != len(block):
+        block = block.replace(b"\t", b" ") if separator == " " else block
+        source = np.frombuffer(block, np.uint8), ord(separator), ord(decimal), fields.slots, fields.factors
+        bounds, marks = np.zeros((fields.texts, ends[number] - first, 2), np.int64), np.zeros(5, np.int64)
+        if _scan_block(*source, first, samples, times, states, widths, bounds, marks) != len(block):
             raise MlcError(f"{path} changed while it was read", "Wait until it is written.")
-        texts[number] = [_cut(block, column) for column in spans]
+        texts[number] = [_cells(block, column) for column in bounds]
         return marks
 
     marks = sum(fan_out(scan_next, blocks), np.zeros(5, np.int64))[:_NO_MARK]
-    columns = [[cell for n in sorted(texts) for cell in texts[n][column]] for column in range(plan.texts)]
-    return Scan(samples, times, states, widths, columns, marks, blocks)
+    columns = [[cell for n in sorted(texts) for cell in texts[n][column]] for column in range(fields.texts)]
+    return Scan(samples, times, states, widths, columns, marks, blocks, stream)
 
 
-def _cut(block: bytes, spans: NDArray[np.int64]) -> list[bytes]:
-    """Equal cells share one object, so a column of labels takes little memory."""
+def _cells(block: bytes, bounds: Indices) -> list[bytes]:
+    """Slice out a column's cells. Equal ones share one object, so labels take little memory."""
     shared: dict[bytes, bytes] = {}
-    cells = map(block.__getitem__, map(slice, *spans.T.tolist()))
+    cells = map(block.__getitem__, map(slice, *bounds.T.tolist()))
     return [shared.setdefault(cell, cell) for cell in cells]
-
-
-def lines_at(stream: IO[bytes], scanned: Scan, rows: list[int]) -> list[bytes]:
-    """The text of these lines, which are in order."""
-    found: list[bytes] = []
-    ends = [first for _, _, first in scanned.blocks[1:]] + [len(scanned.states)]
-    for (start, size, first), end in zip(scanned.blocks, ends, strict=True):
-        lines: list[bytes] = []
-        while len(found) < len(rows) and rows[len(found)] < end:
-            if not lines:
-                stream.seek(start)
-                lines = stream.read(size).split(b"\n")
-            found.append(lines[rows[len(found)] - first][:4096])
-    return found

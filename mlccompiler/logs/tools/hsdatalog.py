@@ -6,17 +6,18 @@ from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import AliasPath, BaseModel, Field, ValidationError
 
-from ..devices import devices_named
-from ..program import Sensor
-from ..support.errors import MlcError, notes
-from ..support.files import StrPath, decode_text
-from .entries import Entry, open_entry
-from .log import Log, Times
-from .metadata import LogMetadata
-from .timing import joined
-from .units import unit_of
+from ...devices import devices_named
+from ...program import Sensor
+from ...support.arrays import Floats
+from ...support.errors import MlcError, notes
+from ...support.files import StrPath, decode_text
+from ..entries import Entry, open_entry
+from ..log import Log
+from ..resampling import join_sensors
+from ..units import unit_of
+from .mlcc import LogMetadata
 
 CONFIG = "DeviceConfig.json"
 _LATER_CONFIG = "device_config.json"
@@ -41,18 +42,10 @@ class _Status(BaseModel, defer_build=True):
     block: int = Field(alias="samplesPerTs", ge=0, le=10**6)
 
 
-class _Descriptors(BaseModel, defer_build=True):
-    each: list[_Descriptor] = Field(alias="subSensorDescriptor")
-
-
-class _Statuses(BaseModel, defer_build=True):
-    each: list[_Status] = Field(alias="subSensorStatus")
-
-
 class _Part(BaseModel, defer_build=True):
     name: str
-    descriptors: _Descriptors = Field(alias="sensorDescriptor")
-    statuses: _Statuses = Field(alias="sensorStatus")
+    sensors: list[_Descriptor] = Field(validation_alias=AliasPath("sensorDescriptor", "subSensorDescriptor"))
+    statuses: list[_Status] = Field(validation_alias=AliasPath("sensorStatus", "subSensorStatus"))
 
 
 class _Board(BaseModel, defer_build=True):
@@ -65,10 +58,10 @@ class _Config(BaseModel, defer_build=True):
 
 @dataclass(frozen=True)
 class RawTrack:
-    """`counts` has shape (n, 3). `scale` is in mg or mdps a count, `range` in g or dps, `rate` as set."""
+    """One sensor's counts, of shape (n, 3). `scale` is mg or mdps a count, `range` g or dps, `rate` Hz."""
 
     counts: NDArray[np.int16]
-    times: Times
+    times: Floats
     scale: float
     range: float
     rate: float
@@ -86,7 +79,7 @@ class Acquisition:
     part: str
     tracks: dict[Sensor, RawTrack]
     outputs: NDArray[np.uint8]
-    output_times: Times
+    output_times: Floats
 
 
 def is_hsdatalog(folder: Entry) -> bool:
@@ -94,15 +87,13 @@ def is_hsdatalog(folder: Entry) -> bool:
 
 
 def read_hsdatalog(folder: StrPath) -> Acquisition:
-    """The raw samples and core outputs of the part with a Machine Learning Core, else of the first."""
+    """Read the raw samples and core outputs of the part with a Machine Learning Core, else of the first."""
     return _acquisition(open_entry(folder))
 
 
 def _acquisition(folder: Entry) -> Acquisition:
     if folder.child(_LATER_CONFIG):
-        raise MlcError(
-            f"{folder.path} is from HSDatalog 2, which is not read", "Export it as CSV with ST's SDK."
-        )
+        raise MlcError(f"{folder.path} is in HSDatalog 2 format", "Export it as CSV with ST's SDK.")
     if (config := folder.child(CONFIG)) is None:
         raise MlcError(f"{folder.path} has no {CONFIG}", "Give the folder of one HSDatalog 1 acquisition.")
     try:
@@ -110,14 +101,12 @@ def _acquisition(folder: Entry) -> Acquisition:
     except ValidationError as error:
         fault = error.errors()[0]
         key = ".".join(map(str, fault["loc"]))
-        raise MlcError(
-            f"{config.path} is not as HSDatalog 1 writes it: {key} {fault['msg']}",
-            "Copy it from the board again.",
-        ) from error
+        cause = f"{config.path} is not as HSDatalog 1 writes it: {key} {fault['msg']}"
+        raise MlcError(cause, "Copy it from the board again.") from error
     for part in sorted(parts, key=lambda each: not devices_named(each.name)):
         tracks = {
             _SENSORS[descriptor.kind]: _track(file, descriptor, status)
-            for descriptor, status in zip(part.descriptors.each, part.statuses.each, strict=False)
+            for descriptor, status in zip(part.sensors, part.statuses, strict=False)
             if descriptor.kind in _SENSORS and (file := folder.child(f"{part.name}_{descriptor.kind}.dat"))
         }
         if tracks:
@@ -137,7 +126,7 @@ def _scale(file: Entry, descriptor: _Descriptor, status: _Status) -> float:
     # Loading a .ucf changes the range, and the firmware may still state the sensitivity of the old one.
     doublings = round(math.log2(scale * 2**15 / (status.full_scale * 1000)))
     if doublings:
-        notes.info(f"{file.path}: the stated sensitivity is not that of the stated range; took the range's")
+        notes.info(f"{file.path}: its sensitivity contradicts its full scale; used that of the full scale")
     return scale / 2.0**doublings
 
 
@@ -173,14 +162,10 @@ def _track(file: Entry, descriptor: _Descriptor, status: _Status) -> RawTrack:
 
 
 def read_hsdatalog_log(folder: Entry) -> Log:
+    """Read an acquisition as one log, on the accelerometer's clock."""
     acquisition = _acquisition(folder)
     (sensor, first), *others = acquisition.tracks.items()
     ranges = {sensor: track.range for sensor, track in acquisition.tracks.items()}
-    log = Log(
-        folder.path,
-        {sensor: first.samples},
-        first.times,
-        statement=LogMetadata(acquisition.part, first.rate, ranges),
-        acc_axes=first.axes,
-    )
-    return joined(log, first.times, {sensor: (track.times, track.samples) for sensor, track in others})
+    metadata = LogMetadata(acquisition.part, first.rate, ranges)
+    log = Log(folder.path, {sensor: first.samples}, first.times, metadata=metadata, acc_axes=first.axes)
+    return join_sensors(log, first.times, {sensor: (track.times, track.samples) for sensor, track in others})

@@ -1,4 +1,4 @@
-"""Whether values look like their unit. Gravity is the yardstick: a sensor always sees it."""
+"""Checking that values are physically plausible in their unit. A sensor always sees gravity."""
 
 import math
 
@@ -18,13 +18,13 @@ _MAX_MDPS = 7_000_000
 _ANYWAY = "If the values are right, add --no-unit-check."
 
 
-def _some(values: NDArray[np.floating]) -> NDArray[np.float64]:
+def _subsample(values: NDArray[np.floating]) -> NDArray[np.float64]:
     return values[:: len(values) // 128 | 1].astype(np.float64)
 
 
-def _sizes(values: NDArray[np.floating]) -> tuple[float, float, float]:
-    """The norm at the lowest tenth, the middle and the highest tenth."""
-    some = _some(values)
+def _norms(values: NDArray[np.floating]) -> tuple[float, float, float]:
+    """Return the 10th, 50th and 90th percentiles of the rows' norms."""
+    some = _subsample(values)
     squares = np.vecdot(some, some)
     squares.sort()
     tenth = len(squares) // 10
@@ -32,27 +32,28 @@ def _sizes(values: NDArray[np.floating]) -> tuple[float, float, float]:
 
 
 def likely_acceleration_unit(values: NDArray[np.float32]) -> str | None:
-    """The unit in which these numbers, taken as they stand, come to about 1 g."""
-    middle = _sizes(values)[1]
+    """Return the unit in which these raw numbers come to about 1 g, if there is one."""
+    middle = _norms(values)[1]
     return next((name for name, factor in FACTORS[Sensor.ACC].items() if 700 < middle * factor < 1800), None)
 
 
-def _change(values: NDArray[np.float32], lag: int = 1) -> float:
-    """The usual change over `lag` samples."""
-    return _sizes(_some(values[lag:]) - _some(values[:-lag]))[1]
+def _step(values: NDArray[np.float32], lag: int = 1) -> float:
+    """Return the median size of the change over `lag` samples."""
+    return _norms(_subsample(values[lag:]) - _subsample(values[:-lag]))[1]
 
 
 def _is_swung(acc: NDArray[np.float32], gyro: NDArray[np.float32]) -> bool:
-    """Large movement that both sensors follow smoothly. Vibration and noise jump from sample to sample."""
-    return _change(acc, 4) > max(120, 1.5 * _change(acc)) and _change(gyro, 4) > 1.5 * _change(gyro)
+    """Tell whether both sensors follow a large, smooth movement, as opposed to vibration or noise."""
+    return _step(acc, 4) > max(120, 1.5 * _step(acc)) and _step(gyro, 4) > 1.5 * _step(gyro)
 
 
 def check_units(log: Log) -> None:
+    """Refuse a log whose acceleration or rotation cannot be in the unit that it was read in."""
     if len(log) < _MIN_ROWS:
         return
     acc, gyro = log.samples.get(Sensor.ACC), log.samples.get(Sensor.GYRO)
     if acc is not None:
-        low, middle, high = _sizes(acc)
+        low, middle, high = _norms(acc)
         # Two axes that lie level see no gravity.
         if low > _MAX_MG or (0 < high < _MIN_MG and log.acc_axes == 3):
             raise MlcError(
@@ -62,13 +63,13 @@ def check_units(log: Log) -> None:
             )
     if gyro is None:
         return
-    _, middle, high = _sizes(gyro)
+    _, middle, high = _norms(gyro)
     fault = ""
     if high > _MAX_MDPS:
         fault = "more than a gyroscope can measure"
     elif acc is not None and high < 3000 and _is_swung(acc, gyro):
         fault = "though the accelerometer is swung about"
-    elif acc is not None and middle > 50_000 and 0 < _change(acc) < 15 and _change(gyro) > 40_000:
+    elif acc is not None and middle > 50_000 and 0 < _step(acc) < 15 and _step(gyro) > 40_000:
         fault = "though the accelerometer is still"
     if fault:
         raise MlcError(

@@ -1,0 +1,119 @@
+"""Changing the rate of samples, and aligning sensors that run on separate clocks."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import replace
+from fractions import Fraction
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..devices import is_near
+from ..program import Sensor
+from ..support.arrays import Floats, Mask
+from ..support.errors import MlcError, notes
+from .log import GAP_STEPS, Log, gap_limit, usual_step
+from .recording import Recording
+from .units import NOUNS
+
+MAX_UPSAMPLING = 100
+
+
+def at_rate(recordings: Iterable[Recording], rate: float) -> list[Recording]:
+    """Bring recordings to `rate` Hz. Those within 10% of it keep their samples; others are resampled."""
+    result = []
+    resampled: dict[object, float] = {}
+    for number, recording in enumerate(recordings):
+        samples = recording.samples
+        if recording.rate is not None and not is_near(recording.rate, rate):
+            if rate > recording.rate * MAX_UPSAMPLING:
+                raise MlcError(
+                    f"{recording.name or 'a log'} at {recording.rate:.4g} Hz is too slow for {rate:g} Hz",
+                    "Check the unit of its times, or give its true rate with --log-rate.",
+                )
+            samples = {sensor: _resample(values, recording.rate, rate) for sensor, values in samples.items()}
+            resampled[recording.name or number] = recording.rate
+        result.append(replace(recording, samples=samples, rate=rate))
+    if resampled:
+        ends = dict.fromkeys(f"{end(resampled.values()):.4g}" for end in (min, max))
+        count = f"{len(resampled)} log{'s' * (len(resampled) > 1)}"
+        notes.info(f"resampled {count} from {' to '.join(ends)} Hz to the core's {rate:g} Hz")
+    return result
+
+
+def _resample(values: NDArray[np.float32], old: float, new: float) -> NDArray[np.float32]:
+    """Resample rows from `old` Hz to `new` Hz, removing what lies above half of either rate."""
+    from scipy.signal import resample_poly
+
+    ratio = Fraction(max(old, new) / min(old, new)).limit_denominator(256)
+    up, down = (ratio if new > old else 1 / ratio).as_integer_ratio()
+    if len(values) < 2:
+        return np.repeat(values, math.ceil(up / down), axis=0)
+    # Padding with zeros would pull the ends towards free fall. Going up, the slope carries on past each end;
+    # going down, that would pin the ends to single unfiltered samples.
+    ends = "antireflect" if up > down else "reflect"
+    result = resample_poly(values.astype(np.float64), up, down, window=_low_pass(up, down), padtype=ends)
+    return np.ascontiguousarray(result, dtype=np.float32)
+
+
+@lru_cache(maxsize=16)
+def _low_pass(up: int, down: int) -> NDArray[np.float64]:
+    from scipy.signal import firwin
+
+    taps: NDArray[np.float64] = firwin(32 * max(up, down) + 1, 1 / max(up, down), window=("kaiser", 7.0))
+    # Each phase gets a gain of exactly one, or gravity would come out with a ripple that a tree could learn.
+    for phase in range(up):
+        taps[phase::up] /= up * taps[phase::up].sum()
+    return taps
+
+
+def _interpolate(values: NDArray[np.float32], places: Floats) -> NDArray[np.float32]:
+    rows = np.arange(len(values))
+    return np.stack([np.interp(places, rows, axis) for axis in values.T], axis=1).astype(np.float32)
+
+
+def space_evenly(log: Log, times: Floats, rate: float) -> Log:
+    """Interpolate a log whose rows lie at uneven `times` to `rate` Hz."""
+    moments, rows = np.unique(times, return_index=True)
+    places = np.interp(np.arange(times[0], times[-1], 1 / rate), moments, rows)
+    samples = {sensor: _interpolate(values, places) for sensor, values in log.samples.items()}
+    return replace(log[places.round().astype(np.int64)], samples=samples)
+
+
+def align(clock: Floats, times: Floats, values: NDArray[np.float32]) -> tuple[NDArray[np.float32], Mask]:
+    """Interpolate a sensor's values at the times of `clock`. Also return which of those times it covers."""
+    if np.array_equal(clock, times):
+        return values, np.ones(len(clock), bool)
+    order = np.argsort(times, kind="stable")
+    times, values = times[order], values[order]
+    step = usual_step(times)
+    after = np.searchsorted(times, clock).clip(0, len(times) - 1)
+    before = (after - 1).clip(0)
+    nearest = np.minimum(abs(times[after] - clock), abs(times[before] - clock))
+    bridged = (times[before] <= clock) & (clock <= times[after])
+    covered = (nearest <= step * 1.001) | (bridged & (times[after] - times[before] <= gap_limit(step)))
+    places = np.nan_to_num(np.interp(clock, times, np.arange(len(times)))).clip(0, len(times) - 1)
+    surplus = np.ptp(places[covered]) / covered.sum() if covered.any() else 0
+    if surplus > 1.5:
+        # Picking from a faster sensor would fold its vibration into the band.
+        factor = min(round(surplus), 256)
+        values = _resample(_resample(values, factor, 1), 1, factor)[: len(values)]
+    return _interpolate(values, places), covered
+
+
+def join_sensors(log: Log, clock: Floats, others: dict[Sensor, tuple[Floats, NDArray[np.float32]]]) -> Log:
+    """Add sensors, each with its own times, to `log`. Keep only the rows during which all ran."""
+    samples, kept = dict(log.samples), np.ones(len(log), bool)
+    for sensor, (times, values) in others.items():
+        aligned, covered = align(clock, times, values)
+        if 2 * covered.sum() > len(covered):
+            samples[sensor] = aligned
+            kept &= covered
+        else:
+            notes.info(f"{log.path}: left out the {NOUNS[sensor]}, which ran for under half of the log")
+    if not kept.any():
+        raise MlcError(f"the sensors of {log.path} never ran all at once", "Record it again, or remove it.")
+    if (~kept).sum() > max(GAP_STEPS, len(kept) / 20):
+        notes.info(f"{log.path}: left out {(~kept).sum()} of {len(kept)} rows, during which a sensor was off")
+    return replace(log, samples=samples).only(kept, ~kept)

@@ -1,0 +1,1 @@
+"""The formats of particular recording tools."""
