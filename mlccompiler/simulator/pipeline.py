@@ -39,7 +39,7 @@ def require_simulable(program: Program) -> None:
     if any(feature.kind == FeatureKind.RECURSIVE for feature in program.features):
         reasons.append("the arithmetic of recursive features is unknown")
     if Sensor.HIGH_G in program.sensors_read:
-        reasons.append("the unit of the high-g input is unknown")
+        reasons.append("the rounding of the high-g input is unknown")
     for sensor in program.sensors_read:
         settings = program.settings(sensor)
         if settings and settings.rate < program.rate:

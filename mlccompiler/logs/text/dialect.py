@@ -4,6 +4,7 @@ import csv
 import re
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 
 from ...support.errors import MlcError
 from ...support.files import decode_text
@@ -100,7 +101,8 @@ def find_dialect(text: PlainText, path: str) -> Dialect:
     """Find the separator, the header and the first row from the head of a log."""
     head, sample = text.head, list(map(line_text, text.sample))
     separator = _separator_of(sample)
-    rows = [row for line in sample if _numbers_in(row := _cells(line, separator)) >= 2]
+    rows = [_cells(line, separator) for line in sample]
+    rows = [row for row in rows if len([*islice(filter(_NUMBER.fullmatch, row), 2)]) == 2]
     widths = list(map(len, rows))
     width = max(widths, key=widths.count, default=0)
     rows = [row for row in rows if len(row) == width]

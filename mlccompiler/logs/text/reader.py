@@ -85,7 +85,7 @@ def read_text_log(entry: Entry, options: LogOptions, sensor: Kind | None = None)
     acc = binding.sensors.get(Sensor.ACC)
     log = Log(
         path,
-        {sensor_of(kind): values for kind, (values, has) in tracks.items() if _same(has, kept)},
+        {sensor_of(k): values for k, (values, has) in tracks.items() if has is kept or (has == kept).all()},
         times,
         np.array(rows.restarts, np.int64),
         labels=None if binding.label is None else _tags(binding.names[binding.label], cells[binding.label]),
@@ -97,10 +97,6 @@ def read_text_log(entry: Entry, options: LogOptions, sensor: Kind | None = None)
     )
     log = log.only(kept, rows.damaged if kept.all() else _lost(scanned, rows, tracks))
     return _with_sparse_sensors(log, tracks, kept, times)
-
-
-def _same(one: Mask, other: Mask) -> bool:
-    return one is other or np.array_equal(one, other)
 
 
 def _lost(scanned: Scan, rows: RowKinds, tracks: _Tracks) -> Mask:
