@@ -14,8 +14,9 @@ from sklearn.tree import DecisionTreeClassifier
 import mlccompiler as mlc
 from mlccompiler.formats.result_table import ResultRows, write_result_table
 from mlccompiler.learn.candidates import FULL_BAND, filter_bank, with_candidates
-from mlccompiler.scoring.playback import cover, play
+from mlccompiler.scoring.playback import play
 from mlccompiler.simulator.decisions import decisions
+from mlccompiler.tasks.clips import cover
 from mlccompiler.tasks.task import Example
 
 from . import inexact
@@ -40,20 +41,20 @@ def whole_bank() -> None:
     recording, plan = joined(), inexact.plan_of(BANK)
     samples = np.ascontiguousarray(np.hstack([recording.samples[s] for s in FRONT.sensors]).T, float)
     samples *= (inexact.UNITS * np.repeat([1, 1e-3], 3))[:, None]
-    takes = cover(0, Example(recording, 0), BANK.window, 0, longest=256)
+    clips = cover(0, Example(recording, 0), BANK.window, 0, longest=256)
     job = f"{len(BANK.features)} candidates on {len(recording):,} samples"
-    race(job, lambda: play(BANK, takes), lambda: inexact.features(plan, samples))
+    race(job, lambda: play(BANK, clips), lambda: inexact.features(plan, samples))
 
 
 def grower() -> None:
     recording = joined()
-    takes = [
+    clips = [
         t for phase in range(0, 99, 11) for t in cover(0, Example(recording, 0), 104, phase, longest=256)
     ]
     logs = mlc.read_dataset(TRAIN).recordings
     labels = np.repeat([each.label for each in logs], [len(each) for each in logs])
-    y = np.concatenate([labels[int(t.first) + 52 + 104 * np.arange(t.windows)] for t in takes])[:50_000]
-    X = np.nan_to_num(play(BANK, takes)[:50_000, :300]).astype(np.float32)
+    y = np.concatenate([labels[int(t.first) + 52 + 104 * np.arange(t.windows)] for t in clips])[:50_000]
+    X = np.nan_to_num(play(BANK, clips)[:50_000, :300]).astype(np.float32)
     ours = mlc.BudgetTreeClassifier(max_nodes=128, feature_limit=None)
     theirs = DecisionTreeClassifier(criterion="entropy", class_weight="balanced", max_leaf_nodes=129)
     job = "a tree of 128 nodes on {:,} x {}".format(*X.shape)

@@ -24,8 +24,11 @@ ConfigArgument = Annotated[
 DeviceOption = Annotated[
     str | None, typer.Option("--device", metavar="PART", help="The part, where the input does not name it.")
 ]
+DataArgument = Annotated[Path, typer.Argument(metavar="DATA", help="A data folder or a project.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
-ForceOption = Annotated[bool, typer.Option("--force", help="Replace files that are edited or not ours.")]
+ForceOption = Annotated[
+    bool, typer.Option("--force", help="Replace files that mlcc did not write, or that were edited since.")
+]
 
 
 def time_option(flag: str, help: str) -> Any:

@@ -2,25 +2,20 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+import mlccompiler as mlc
+
 from .app import ForceOption, JsonOption, app
-from .build_options import with_build_options
 from .inspect import print_settings, print_usage
-from .log_options import with_log_options
+from .option_groups import with_build_options
 from .output import say, say_json
 from .scores import percent, print_score
 
-if TYPE_CHECKING:
-    from ..logs import LogOptions
-    from ..pipeline.metrics import TreeMetrics
-    from ..pipeline.options import BuildOptions
-
 
 @app.command()
-@with_log_options
 @with_build_options
 def build(
     source: Annotated[
@@ -29,8 +24,7 @@ def build(
             metavar="SOURCE", help="A data folder, a project, a program.toml or ST's mlc_settings.json."
         ),
     ],
-    options: "BuildOptions",
-    log_options: "LogOptions",
+    options: mlc.BuildOptions,
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write.")
     ] = Path("out"),
@@ -39,9 +33,7 @@ def build(
 ) -> None:
     """Train on labelled logs, and write the configuration, firmware, metrics and report."""
 
-    from ..pipeline.build import build
-
-    built = build(source, output, options.with_logs(log_options), force=force)
+    built = mlc.build(source, output, options, force=force)
     if as_json:
         say_json(asdict(built.metrics))
         return
@@ -55,7 +47,7 @@ def build(
     say(f"wrote {output}")
 
 
-def _print_tree(number: int, tree: "TreeMetrics") -> None:
+def _print_tree(number: int, tree: "mlc.TreeMetrics") -> None:
     codes = ", ".join(f"{name} = {code}" for name, code in tree.codes.items())
     counters = f"; end counters {', '.join(map(str, tree.end_counters))}" if tree.end_counters else ""
     say(f"\ntree {number}{f' ({tree.name})' if tree.name else ''}: {codes or 'no class names'}{counters}")

@@ -1,36 +1,25 @@
 """`mlcc compare`."""
 
 from dataclasses import asdict
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
 
-import typer
+import mlccompiler as mlc
 
-from .app import JsonOption, app
-from .build_options import with_training_options
-from .log_options import with_log_options
+from .app import DataArgument, JsonOption, app
+from .option_groups import with_training_options
 from .output import say, say_json, say_table
 from .scores import percent
 
-if TYPE_CHECKING:
-    from ..logs import LogOptions
-    from ..pipeline.options import BuildOptions
-    from ..report.comparison import Comparison
-
 
 @app.command()
-@with_log_options
 @with_training_options
 def compare(
-    data: Annotated[Path, typer.Argument(metavar="DATA", help="A data folder or a project.")],
-    options: "BuildOptions",
-    log_options: "LogOptions",
+    data: DataArgument,
+    options: mlc.BuildOptions,
     as_json: JsonOption = False,
 ) -> None:
     """Compare the sensor's tree with models that need a processor."""
-    from ..report import comparison
 
-    trees = comparison.compare(data, options.with_logs(log_options))
+    trees = mlc.compare(data, options)
     if as_json:
         say_json({"trees": [asdict(tree) for tree in trees]})
         return
@@ -42,7 +31,7 @@ def compare(
         say("The tree's size and time are those of the whole program.")
 
 
-def _print_tree(tree: "Comparison", several: bool) -> None:
+def _print_tree(tree: "mlc.Comparison", several: bool) -> None:
     by = "blocks of time" if tree.split == "time" else tree.split
     which = f"tree {tree.tree}{f' ({tree.name})' if tree.name else ''}: " * several
     say(f"{which}balanced accuracy on {tree.windows} held-out windows ({tree.folds} folds by {by})\n")

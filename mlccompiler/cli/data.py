@@ -49,7 +49,7 @@ def data(
 ) -> None:
     """Show what was understood of the logs: classes, groups, rates, ranges, gravity and faults."""
     from ..logs import find_copies, require_rates, summarise
-    from ..pipeline.project import open_dataset
+    from ..pipeline.data import open_dataset
 
     dataset = open_dataset(source, log_options)
     classes, copies = summarise(dataset), find_copies(dataset)

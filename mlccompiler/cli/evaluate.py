@@ -1,40 +1,31 @@
 """`mlcc evaluate`."""
 
 from dataclasses import asdict
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
 
-import typer
+import mlccompiler as mlc
 
-from .app import ConfigArgument, DeviceOption, JsonOption, app
-from .build_options import with_scoring_options
-from .log_options import with_log_options
+from .app import ConfigArgument, DataArgument, DeviceOption, JsonOption, app
+from .option_groups import with_scoring_options
 from .output import say, say_json
 from .scores import percent, print_score
 
-if TYPE_CHECKING:
-    from ..logs import LogOptions
-    from ..pipeline.options import BuildOptions
-
 
 @app.command()
-@with_log_options
 @with_scoring_options
 def evaluate(
     config: ConfigArgument,
-    data: Annotated[Path, typer.Argument(metavar="DATA", help="A data folder or a project.")],
-    options: "BuildOptions",
-    log_options: "LogOptions",
+    data: DataArgument,
+    options: mlc.BuildOptions,
     device: DeviceOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Score a configuration on labelled logs."""
-    from ..formats import load
-    from ..pipeline import evaluation
 
-    program = load(config, device=device)
-    options = evaluation.with_built_events(config, program, options.with_logs(log_options))
-    result = evaluation.evaluate(program, data, options)
+    from ..pipeline.evaluation import with_built_events
+
+    program = mlc.load(config, device=device)
+    options = with_built_events(config, program, options)
+    result = mlc.evaluate(program, data, options)
     if as_json:
         say_json({"balanced_accuracy": result.balanced_accuracy, **asdict(result)})
         return

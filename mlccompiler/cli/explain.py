@@ -2,20 +2,17 @@
 
 import math
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from ..support.errors import MlcError
+import mlccompiler as mlc
+
 from ..support.files import write_bytes
-from .app import ConfigArgument, DeviceOption, ForceOption, JsonOption, app
-from .log_options import with_log_options
+from .app import ConfigArgument, DeviceOption, ForceOption, JsonOption, app, time_option
+from .option_groups import with_log_options
 from .output import say, say_json, say_table
 from .page_file import require_page_file
-
-if TYPE_CHECKING:
-    from ..logs import LogOptions
-    from ..report import Explanation
 
 _SHADES = "_.:-=+*%#@"
 _COLUMNS = 80
@@ -26,8 +23,8 @@ _COLUMNS = 80
 def explain(
     config: ConfigArgument,
     log: Annotated[Path, typer.Argument(metavar="LOG", help="One log.")],
-    at: Annotated[str, typer.Option("--at", metavar="SECONDS", help="A time, from the log's first sample.")],
-    log_options: "LogOptions",
+    at: Annotated[float, time_option("--at", "The window's time from the log's first sample, as in 12.5s.")],
+    log_options: mlc.LogOptions,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE.html", help="Also draw it, as a page.")
     ] = None,
@@ -36,17 +33,13 @@ def explain(
     as_json: JsonOption = False,
 ) -> None:
     """Show why one window got its class: the path through the tree, and the samples that decided."""
-    from .. import report
-    from ..formats import load
-    from ..logs import read_log
 
-    seconds = _seconds(at)
     if output:
         require_page_file(output, "explain", force)
-    program = load(config, device=device)
-    explanations = report.explain(program, read_log(log, log_options), seconds)
+    program = mlc.load(config, device=device)
+    explanations = mlc.explain(program, mlc.read_log(log, log_options), at)
     if output:
-        write_bytes(output, report.render_explanations(program, explanations))
+        write_bytes(output, mlc.render_explanations(program, explanations))
     if as_json:
         say_json({"trees": [_summary(each) for each in explanations]})
         return
@@ -56,14 +49,7 @@ def explain(
         say(f"wrote {output}")
 
 
-def _seconds(stated: str) -> float:
-    try:
-        return float(stated.strip().lower().removesuffix("s").replace(",", "."))
-    except ValueError:
-        raise MlcError(f"--at {stated} is not a time", "Give seconds, as in --at 12.5.") from None
-
-
-def _summary(window: "Explanation") -> dict[str, object]:
+def _summary(window: "mlc.Explanation") -> dict[str, object]:
     def plain(fields: dict[str, object]) -> dict[str, object]:
         """JSON has no arrays of NumPy's, and no infinity."""
         return {
@@ -80,7 +66,7 @@ def _summary(window: "Explanation") -> dict[str, object]:
     }
 
 
-def _print(window: "Explanation", tree: str) -> None:
+def _print(window: "mlc.Explanation", tree: str) -> None:
     output = f"is {window.output}" if window.output else "has no class yet"
     say(f"{window.start:.2f} to {window.end:.2f} s: {tree} gives {window.label}, and the output {output}\n")
     rows = [

@@ -17,7 +17,7 @@ _CLEAR_LINE = "\r\x1b[K"
 
 
 def printable(text: str) -> str:
-    """Users' names must not act as terminal commands."""
+    """Escape control characters, so that users' names cannot act as terminal commands."""
     return text.translate(_CONTROLS)
 
 
@@ -34,7 +34,7 @@ def say_json(result: object) -> None:
 
 
 def say_table(header: Sequence[str], rows: Iterable[Sequence[object]], right: Iterable[int] = ()) -> None:
-    """A plain table that is never wrapped or cut. `right` lists the columns to align right."""
+    """Print a plain table that is never wrapped or cut. `right` lists the columns to align right."""
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text

@@ -2,31 +2,25 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+import mlccompiler as mlc
+
 from ..support.files import write_bytes
 from .app import ConfigArgument, DeviceOption, ForceOption, JsonOption, app
-from .build_options import with_scoring_options
-from .log_options import with_log_options
+from .option_groups import with_scoring_options
 from .output import say, say_json
 from .page_file import require_page_file
 from .scores import percent
 
-if TYPE_CHECKING:
-    from ..logs import LogOptions
-    from ..pipeline.options import BuildOptions
-    from ..report import Report
-
 
 @app.command()
-@with_log_options
 @with_scoring_options
 def report(
     config: ConfigArgument,
-    options: "BuildOptions",
-    log_options: "LogOptions",
+    options: mlc.BuildOptions,
     data: Annotated[
         Path | None, typer.Argument(metavar="[DATA]", help="A data folder or a project, to score it on.")
     ] = None,
@@ -38,13 +32,12 @@ def report(
     as_json: JsonOption = False,
 ) -> None:
     """Write a page that shows why a configuration works and where it fails."""
-    from ..formats import load
+
     from ..pipeline.evaluation import with_built_events
-    from ..report import make_report
 
     require_page_file(output, "report", force)
-    program = load(config, device=device)
-    made = make_report(program, data, with_built_events(config, program, options.with_logs(log_options)))
+    program = mlc.load(config, device=device)
+    made = mlc.make_report(program, data, with_built_events(config, program, options))
     write_bytes(output, made.html)
     if as_json:
         trees = zip(made.scores, made.suspects, strict=True)
@@ -56,7 +49,7 @@ def report(
         say(f"wrote {output}")
 
 
-def _print_findings(made: "Report") -> None:
+def _print_findings(made: "mlc.Report") -> None:
     for number, (score, suspects) in enumerate(zip(made.scores, made.suspects, strict=True), start=1):
         if score:
             which = f"tree {number}: " * (len(made.scores) > 1)

@@ -1,11 +1,8 @@
 """Printing scores."""
 
-from typing import TYPE_CHECKING
+import mlccompiler as mlc
 
 from .output import say, say_table
-
-if TYPE_CHECKING:
-    from ..scoring.scores import Score
 
 
 def percent(share: float | None) -> str:
@@ -16,20 +13,20 @@ def _number(value: float | None, unit: str = "") -> str:
     return "-" if value is None else f"{value:.1f}{unit}"
 
 
-def print_score(score: "Score") -> None:
-    """The confusion matrix, the effect of the meta-classifier, and the events."""
+def print_score(score: "mlc.Score") -> None:
+    """Print the confusion matrix, the effect of the meta-classifier, and the events."""
     rows = [
         (name, *counts, percent(score.recall[name]))
         for name, counts in zip(score.classes, score.confusion, strict=True)
         if any(counts)
     ]
     say()
-    say_table(["true \\ given", *score.classes, "recall"], rows, right=range(1, len(score.classes) + 2))
+    say_table(["true \\ predicted", *score.classes, "recall"], rows, right=range(1, len(score.classes) + 2))
     if score.unsmoothed and score.smoothed:
         stages = {"tree alone": score.unsmoothed, "after the meta-classifier": score.smoothed}
         say()
         say_table(
-            ["when the class changes each minute", "time right", "false changes/min", "mean delay"],
+            ["when the class changes each minute", "accuracy over time", "false changes/min", "mean delay"],
             [
                 (
                     name,
@@ -44,7 +41,7 @@ def print_score(score: "Score") -> None:
     if score.events:
         say()
         say_table(
-            ["event", "found", "other logs quiet", "false alarms/hour", "mean delay"],
+            ["event", "recall", "specificity", "false alarms/hour", "mean delay"],
             [
                 (
                     name,

@@ -2,21 +2,17 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
+
+import mlccompiler as mlc
 
 from ..support.errors import CheckError, MlcError
 from ..support.files import write_bytes
 from .app import JsonOption, app
-from .build_options import with_scoring_options
-from .log_options import with_log_options
+from .option_groups import with_scoring_options
 from .output import say, say_json, say_table
-
-if TYPE_CHECKING:
-    from ..logs import LogOptions
-    from ..pipeline.options import BuildOptions
-    from ..verification import Verification
 
 
 def _fraction(text: str) -> float:
@@ -26,7 +22,7 @@ def _fraction(text: str) -> float:
         raise MlcError(f"--min-accuracy {text} is not a number", "Write it as 0.9, or as 90%.") from error
 
 
-def _refuse(folder: Path, verification: "Verification") -> None:
+def _refuse(folder: Path, verification: "mlc.Verification") -> None:
     failed = dict.fromkeys(
         f"{folder / c.file}: {c.detail}" for c in verification.problems if c.status == "failed"
     )
@@ -43,12 +39,10 @@ def _refuse(folder: Path, verification: "Verification") -> None:
 
 
 @app.command()
-@with_log_options
 @with_scoring_options
 def verify(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder that `mlcc build` wrote.")],
-    options: "BuildOptions",
-    log_options: "LogOptions",
+    options: mlc.BuildOptions,
     data: Annotated[
         Path | None,
         typer.Argument(metavar="DATA", help="A data folder, a log or a project to compare on too."),
@@ -69,18 +63,17 @@ def verify(
     as_json: JsonOption = False,
 ) -> None:
     """Check that a build's files behave as the simulator does. Compiles and runs its C files."""
-    from .. import verification
 
-    result = verification.verify(
+    result = mlc.verify(
         folder,
         data,
         min_accuracy=None if min_accuracy is None else _fraction(min_accuracy),
         allow_skipped=allow_skipped,
         cc=cc,
-        options=options.with_logs(log_options),
+        options=options,
     )
     if junit:
-        write_bytes(junit, verification.to_junit(result))
+        write_bytes(junit, mlc.to_junit(result))
     if as_json:
         say_json({"passed": result.passed, "checks": [asdict(check) for check in result.checks]})
     else:

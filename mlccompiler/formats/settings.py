@@ -31,7 +31,7 @@ class TreeSettings:
 
 
 @dataclass(frozen=True)
-class Settings:
+class MlcSettings:
     """One of ST's projects. `program` has its trees if the project names a file for each, and else none.
 
     `logs` pairs each log with its class. Logs may be missing only where no tree is left to train.
@@ -73,7 +73,7 @@ def _tree(entry: _Tree, key: str, program: Program, finder: FileFinder) -> TreeS
     return TreeSettings(tree.labels, entry.metaclassifier, tree)
 
 
-def settings_without_logs(keys: dict[str, Any], finder: FileFinder) -> Settings:
+def settings_without_logs(keys: dict[str, Any], finder: FileFinder) -> MlcSettings:
     """Read the program and the trees of a parsed `mlc_settings.json`."""
     program, stated = read_program(keys), read_as(list[object], keys.get("dectrees") or [], "dectrees")
     count = keys.get("decision_tree_count")
@@ -85,7 +85,7 @@ def settings_without_logs(keys: dict[str, Any], finder: FileFinder) -> Settings:
     trees += [TreeSettings()] * (count - len(trees))
     imported = tuple(each.tree for each in trees if each.tree)
     check(replace(program, trees=imported))
-    return Settings(replace(program, trees=imported if len(imported) == count else ()), tuple(trees))
+    return MlcSettings(replace(program, trees=imported if len(imported) == count else ()), tuple(trees))
 
 
 def _logs(entries: list[_Log], finder: FileFinder, needed: bool) -> tuple[tuple[Path, str], ...]:
@@ -119,7 +119,7 @@ def is_settings(path: StrPath) -> bool:
         return SETTINGS_KEY in parse_json(read_text(path))
 
 
-def read_settings(path: StrPath) -> Settings:
+def read_settings(path: StrPath) -> MlcSettings:
     """Read a project, keeping every feature in its order and the codes that it gives its classes."""
     finder = FileFinder(Path(path).parent)
     with located(path):

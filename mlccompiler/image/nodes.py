@@ -11,7 +11,7 @@ from ..program.model import reachable
 from ..support.errors import MlcError, notes
 from .memory import NODE_MEMORY, SensorState, damaged
 
-SHORT_NODE, _LONG_NODE = struct.Struct("<eBB"), struct.Struct("<eI2x")
+SHORT_NODE, LONG_NODE = struct.Struct("<eBB"), struct.Struct("<eI2x")
 _SHORT_MARK, _SHORT_LE_LEAF, _SHORT_GT_LEAF = 0x80, 0x40, 0x20
 _LONG_MARK, _LONG_LE_LEAF, _LONG_GT_LEAF = 1 << 27, 1 << 25, 1 << 24
 _SMOOTHING = struct.Struct("<4xI")  # eight running counters and eight end counters, a nibble each
@@ -37,7 +37,7 @@ def _short_node(node: Node) -> bytes:
 def _long_node(node: Node, root: int) -> bytes:
     le, gt = (child.result if isinstance(child, Leaf) else root + child for child in (node.le, node.gt))
     leaves = _LONG_LE_LEAF * isinstance(node.le, Leaf) | _LONG_GT_LEAF * isinstance(node.gt, Leaf)
-    return _LONG_NODE.pack(node.threshold, _LONG_MARK | leaves | node.value << 18 | le << 9 | gt)
+    return LONG_NODE.pack(node.threshold, _LONG_MARK | leaves | node.value << 18 | le << 9 | gt)
 
 
 def tree_blocks(device: Device, trees: Sequence[Tree]) -> tuple[bytes, bytes]:
@@ -45,8 +45,8 @@ def tree_blocks(device: Device, trees: Sequence[Tree]) -> tuple[bytes, bytes]:
     if device.layout.separate_nodes:
         nodes, locators = b"", []
         for tree in trees:
-            nodes += bytes(len(nodes) % (2 * _LONG_NODE.size))  # each tree starts on an even index
-            root = len(nodes) // _LONG_NODE.size
+            nodes += bytes(len(nodes) % (2 * LONG_NODE.size))  # each tree starts on an even index
+            root = len(nodes) // LONG_NODE.size
             locators.append(root // 2)
             nodes += b"".join(_long_node(node, root) for node in tree.nodes)
     else:
@@ -67,7 +67,7 @@ def _read_short(state: SensorState, root: int, index: int, relative: bool = Fals
 
 
 def _read_long(state: SensorState, index: int) -> Node:
-    threshold, field = state.unpack(_LONG_NODE, NODE_MEMORY + index * _LONG_NODE.size, f"node {index}")
+    threshold, field = state.unpack(LONG_NODE, NODE_MEMORY + index * LONG_NODE.size, f"node {index}")
     if field >> 26 != _LONG_MARK >> 26:
         raise damaged(f"node {index} has the unknown flags {field >> 24:02X}")
     le = Leaf(field >> 9 & 511) if field & _LONG_LE_LEAF else field >> 9 & 511

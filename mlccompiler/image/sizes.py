@@ -5,10 +5,8 @@ from collections.abc import Sized
 from ..devices import Device, get_device
 from ..program import Feature, Filter, Program
 from ..program.limits import SLOTS_PER_SENSOR, Usage, hard_limits
-from .nodes import NODE_GAP, SHORT_NODE, TREE_STATE_BYTES, state_size
+from .nodes import LONG_NODE, NODE_GAP, SHORT_NODE, state_size
 from .records import END_OF_FEATURES, END_OF_FILTERS, WORD, feature_record, filter_record
-
-__all__ = ["TREE_STATE_BYTES", "feature_bytes", "filter_bytes", "memory_budget", "node_bytes", "usage"]
 
 
 def filter_bytes(filter: Filter) -> int:
@@ -24,6 +22,12 @@ def feature_bytes(feature: Feature) -> int:
 def node_bytes(device: Device) -> int:
     """Return what a node takes of the program's memory: 0 where nodes have a memory of their own."""
     return 0 if device.layout.separate_nodes else SHORT_NODE.size
+
+
+def total_bytes(program: Program) -> int:
+    """Return the size of the whole program, with the nodes that have a memory of their own."""
+    device, (_, nodes, *_, memory) = get_device(program.device), usage(program)
+    return memory.used + nodes.used * LONG_NODE.size * device.layout.separate_nodes
 
 
 def memory_budget(device: Device, sensors: Sized, trees: int) -> int:

@@ -7,7 +7,7 @@ from ..program import Leaf, Node, Program, Sensor, Tree
 
 
 def with_codes(nodes: Sequence[Node], codes: Sequence[int]) -> tuple[Node, ...]:
-    """Leaves that gave class numbers give result codes."""
+    """Replace the class numbers in the leaves with result codes."""
 
     def coded(child: Leaf | int) -> Leaf | int:
         return Leaf(codes[child.result]) if isinstance(child, Leaf) else child
@@ -16,7 +16,7 @@ def with_codes(nodes: Sequence[Node], codes: Sequence[int]) -> tuple[Node, ...]:
 
 
 def without_unused(program: Program) -> Program:
-    """Features that no tree tests go, and with them their filters and sensors."""
+    """Drop the features that no tree tests, and the filters and sensors that only they read."""
     tested = sorted({node.value for tree in program.trees for node in tree.nodes})
     features = [program.features[index] for index in tested]
     filters = sorted({f.signal.filter for f in features if f.signal.filter is not None})

@@ -1,4 +1,4 @@
-"""Recordings as another sensor, mounting or person would have given them."""
+"""Augmentation: recordings as another sensor, mounting or person would have given them."""
 
 import math
 from dataclasses import dataclass, field, replace
@@ -10,9 +10,9 @@ from numpy import float32
 from ..program import Sensor
 from ..support.arrays import Float16s, Floats
 from ..support.kernels import inlined, kernel
-from ..tasks.task import Example
+from ..tasks.clips import Clip, mirrored
+from .options import ANY_ANGLE
 
-ANY_ANGLE = 180.0
 _PHASES, _TAPS = 32, 8
 _NOISE_SAMPLES = 8191
 _GRAVITY_SECONDS = 0.7
@@ -27,29 +27,40 @@ _Sums = tuple[float32, float32, float32]
 
 
 @dataclass(frozen=True)
-class Variation:
-    """How far recordings may differ.
+class Augmentation:
+    """The ranges from which augmentation parameters are drawn.
 
     `unit` varies the sensor itself. `turn` is the least and most rotation, in degrees. Motion may be `pace`
-    times as fast or slow, `strength` times as strong or weak, and along each axis `stretch` times more so.
+    times as fast or slow, `strength` times as strong or weak, and `axis_strength` times more so along each
+    axis.
     """
 
     unit: bool = False
     turn: tuple[float, float] = (0.0, 0.0)
     pace: float = 1.0
     strength: float = 1.0
-    stretch: float = 1.0
+    axis_strength: float = 1.0
 
-    def tilted(self, degrees: float) -> "Variation":
+    def tilted(self, degrees: float) -> "Augmentation":
+        """Widen the rotation for a mounting that varies by this much."""
         return replace(self, turn=(self.turn[0], min(math.hypot(self.turn[1], degrees), ANY_ANGLE)))
 
 
+# From the logs as they are, over other units of the sensor, to other people and mountings.
+AUGMENTATIONS = {
+    "none": Augmentation(),
+    "unit": Augmentation(unit=True),
+    "mild": Augmentation(unit=True, turn=(0, 10), pace=1.12, strength=1.1, axis_strength=1.15),
+    "strong": Augmentation(unit=True, turn=(0, 22), pace=1.35, strength=1.2, axis_strength=1.5),
+}
+
+
 @dataclass(frozen=True)
-class Change:
-    """One draw of a variation.
+class Parameters:
+    """One random draw from an `Augmentation`.
 
     `strength` and `offsets` have a row for the accelerometer and one for the gyroscope. `offsets` and `noise`
-    are in shares of the largest between units.
+    are shares of the largest difference between two units of the sensor.
     """
 
     rotation: Floats = field(default_factory=lambda: np.eye(3))
@@ -66,7 +77,7 @@ class Change:
         return self.clock * self.pace
 
 
-UNCHANGED = Change()
+UNCHANGED = Parameters()
 
 
 def _rotations(turn: tuple[float, float], count: int, flat: bool, random: np.random.Generator) -> Floats:
@@ -82,32 +93,34 @@ def _rotations(turn: tuple[float, float], count: int, flat: bool, random: np.ran
     return np.asarray(Rotation.from_rotvec(vectors, degrees=True).as_matrix())
 
 
-def draw(variation: Variation, count: int, random: np.random.Generator, flat: bool = False) -> list[Change]:
-    """With `flat`, for an accelerometer of two axes, turns are about Z."""
-    if variation == Variation():
+def draw(
+    augmentation: Augmentation, count: int, random: np.random.Generator, flat: bool = False
+) -> list[Parameters]:
+    """Draw `count` sets of parameters. With `flat`, for an accelerometer of two axes, rotate about Z only."""
+    if augmentation == Augmentation():
         return [UNCHANGED] * count
 
     def factors(largest: float, *shape: int) -> Floats:
         # Through float32, so that the last bit of a processor's `power` cannot matter.
         return (largest ** random.uniform(-1, 1, (count, *shape))).astype(float32).astype(np.float64)
 
-    unit = float(variation.unit)
+    unit = float(augmentation.unit)
     draws = zip(
-        _rotations(variation.turn, count, flat, random),
+        _rotations(augmentation.turn, count, flat, random),
         factors(_CLOCK**unit),
-        factors(variation.pace),
-        factors(variation.strength, 1, 1) * factors(variation.stretch, 2, 3),
+        factors(augmentation.pace),
+        factors(augmentation.strength, 1, 1) * factors(augmentation.axis_strength, 2, 3),
         factors(1 + _GAIN * unit),
         random.uniform(-unit, unit, (count, 2, 3)),
         random.uniform(0, unit, count),
         strict=True,
     )
-    return [Change(*values) for values in draws]
+    return [Parameters(*values) for values in draws]
 
 
 @cache
 def _interpolator() -> Float16s:
-    """A windowed sinc for each fraction of a sample. Fewer taps would dull vibration."""
+    """Design a windowed sinc for each fraction of a sample. Fewer taps would dull vibration."""
     places = np.arange(_TAPS) - (_TAPS // 2 - 1) - np.arange(_PHASES)[:, None] / _PHASES
     taps = np.sinc(places) * np.sinc(places / (_TAPS / 2))
     return np.asarray(taps / taps.sum(axis=1, keepdims=True), float32)
@@ -119,28 +132,13 @@ def _white_noise() -> Float16s:
 
 
 @inlined
-def _folded(distance: int, room: int) -> int:
-    """How far from an end a walk of `distance` stops, turning back within `room` samples."""
-    period = max(2 * room - 2, 1)
-    step = distance % period
-    return min(step, period - step)
-
-
-@inlined
-def _mirrored(index: int, length: int, head: int, tail: int) -> int:
-    if index < 0:
-        return _folded(-index, head)
-    return index if index < length else length - 1 - _folded(index - length + 1, tail)
-
-
-@inlined
 def _weighed(source: Float16s, index: int, weight: float32, x: float32, y: float32, z: float32) -> _Sums:
     row = np.uint64(index)
     return x + weight * source[row, 0], y + weight * source[row, 1], z + weight * source[row, 2]
 
 
 @kernel
-def _resample(
+def _time_warp(
     source: Float16s, head: int, tail: int, first: float, speed: float, taps: Float16s, out: Float16s
 ) -> None:
     for t in range(out.shape[0]):
@@ -152,7 +150,7 @@ def _resample(
                 x, y, z = _weighed(source, index + tap, taps[np.uint64(phase), tap], x, y, z)
         else:
             for tap in range(0 if phase else _TAPS // 2 - 1, _TAPS if phase else _TAPS // 2):
-                row = _mirrored(index + tap, source.shape[0], head, tail)
+                row = mirrored(index + tap, source.shape[0], head, tail)
                 x, y, z = _weighed(source, row, taps[phase, tap], x, y, z)
         out[t, 0], out[t, 1], out[t, 2] = x, y, z
 
@@ -167,7 +165,7 @@ def _distort(
     noise: Float16s,
     level: float32,
 ) -> None:
-    """`boost` is added strength, of what is left when gravity, which `follow` tracks, is taken away."""
+    """Rotate, scale, offset and add noise in place. `boost` scales the motion apart from gravity."""
     gx, gy, gz = out[0, 0], out[0, 1], out[0, 2]
     row = int(level * 1e6) % _NOISE_SAMPLES
     for t in range(out.shape[0]):
@@ -180,21 +178,29 @@ def _distort(
             out[t, axis] = turned + offset[axis] + level * noise[row, axis]
 
 
-def render(example: Example, sensor: Sensor, first: float, change: Change, out: Float16s) -> None:
-    """Fill `out` from sample `first` on. Past its ends the recording is mirrored, but never its event."""
-    recording, event = example.recording, example.event
-    head, tail = (event.start, len(recording) - event.stop) if event else (len(recording),) * 2
-    samples = np.ascontiguousarray(recording.samples[sensor], float32)
-    _resample(samples, head, tail, float(first), float(change.speed), _interpolator(), out)
-    if change is UNCHANGED:
-        return
-    scale = change.gain * (change.pace * change.strength[1] if sensor == Sensor.GYRO else 1)
-    _distort(
-        out,
-        (change.rotation * scale).astype(float32),
-        (change.offsets[int(sensor == Sensor.GYRO)] * _OFFSET.get(sensor, 0)).astype(float32),
-        ((change.strength[0] - 1) * (sensor == Sensor.ACC)).astype(float32),
-        float32(1 / max(_GRAVITY_SECONDS * (recording.rate or 1), 1)),
-        _white_noise(),
-        float32(change.noise * _NOISE.get(sensor, 0)),
-    )
+@dataclass(frozen=True)
+class AugmentedClip(Clip):
+    """A clip played with augmentation `parameters`. With `from_reset`, its lead-in is all zeros."""
+
+    parameters: Parameters = UNCHANGED
+    from_reset: bool = False
+
+    @property
+    def speed(self) -> float:
+        return self.parameters.speed
+
+    def render(self, sensor: Sensor, lead_in: int, out: Float16s) -> None:
+        drawn, first = self.parameters, float(self.first - lead_in * self.speed)
+        _time_warp(*self.source(sensor), first, float(self.speed), _interpolator(), out)
+        if drawn is not UNCHANGED:
+            scale = drawn.gain * (drawn.pace * drawn.strength[1] if sensor == Sensor.GYRO else 1)
+            _distort(
+                out,
+                (drawn.rotation * scale).astype(float32),
+                (drawn.offsets[int(sensor == Sensor.GYRO)] * _OFFSET.get(sensor, 0)).astype(float32),
+                ((drawn.strength[0] - 1) * (sensor == Sensor.ACC)).astype(float32),
+                float32(1 / max(_GRAVITY_SECONDS * (self.example.recording.rate or 1), 1)),
+                _white_noise(),
+                float32(drawn.noise * _NOISE.get(sensor, 0)),
+            )
+        out[: lead_in * self.from_reset] = 0

@@ -1,4 +1,4 @@
-"""The candidates: a fixed bank of filters, scaled to the rate, and the features of every signal."""
+"""The candidate features: each kind on every signal, raw and through a bank of filters."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -14,7 +14,7 @@ from ..simulator.features import CROSSINGS, PEAKS, STATISTICS
 from ..simulator.settling import response, settling_samples
 from ..support import float16
 from ..support.arrays import FeatureMatrix, Float16s, Mask
-from .tree.budget import NO_FILTER, Prices
+from .tree.budget import NO_FILTER, FeatureCosts
 
 _Kind = FeatureKind
 
@@ -32,7 +32,7 @@ _STALL = 0.02
 
 
 def runs_true(filter: Filter, passed: float) -> bool:
-    """Whether, in the sensor's arithmetic, it passes the share `passed` of the rate and does not stall."""
+    """Check that, on the sensor, a filter passes the share `passed` of the rate and never stalls."""
     if not is_stable(filter):
         return False
     time = np.arange(_PROBE_SAMPLES)
@@ -45,7 +45,7 @@ def runs_true(filter: Filter, passed: float) -> bool:
 
 @cache
 def filter_bank(band: float, settling: int) -> tuple[Filter, ...]:
-    """The filters that lie within the share `band` of the rate, and settle within this many samples."""
+    """Design the filters that lie within the share `band` of the rate and settle in `settling` samples."""
 
     def usable(shape: str, cutoffs: Sequence[Sequence[float]]) -> list[Filter]:
         designs = ((design(shape, edges, 1, 1, Sensor.ACC, "xyz"), edges[-1]) for edges in cutoffs)
@@ -79,7 +79,7 @@ def _features_of(signal: Signal, filter: Filter | None, device: Device, peaks: b
 def with_candidates(
     front: Program, sensors: Sequence[Sensor], shapes: Sequence[Filter], norms_only: bool, peaks: bool
 ) -> Program:
-    """`front` with all that the search may choose, through each of the filters `shapes`."""
+    """Add to `front` every feature that the search may choose, raw and through the filters `shapes`."""
     device = get_device(front.device)
     axes: dict[Sensor, tuple[Axis, ...]] = dict.fromkeys(sensors, () if norms_only else XYZ)
     if Sensor.ACC in axes and not norms_only:
@@ -107,7 +107,7 @@ def with_candidates(
     return replace(front, filters=tuple(filters), features=tuple(features))
 
 
-def prices_of(bank: Program) -> Prices:
+def costs_of(bank: Program) -> FeatureCosts:
     def row(feature: Feature) -> tuple[int, int, int, int, bool]:
         index = feature.signal.filter
         if index is None:
@@ -122,16 +122,16 @@ def prices_of(bank: Program) -> Prices:
         )
 
     own, filter, shared, slots, inferred = np.array([row(feature) for feature in bank.features]).T
-    return Prices(own, filter, shared, slots, np.where(inferred, _INFERRED_MERIT, 1.0))
+    return FeatureCosts(own, filter, shared, slots, np.where(inferred, _INFERRED_MERIT, 1.0))
 
 
 def largest_values(values: FeatureMatrix) -> Float16s:
-    # The patterns of halves without their sign sort as their sizes do, with NaN on top.
+    # The bits of float16s without their sign sort as their sizes do, with NaN on top.
     return np.asarray((values.view(np.uint16) & 0x7FFF).max(axis=0, initial=0).view(np.float16), np.float32)
 
 
 def far_from_overflow(bank: Program, largest: Float16s) -> Mask:
-    """Candidates whose `largest` value, and the sums and products behind it, stay well within the format."""
+    """Mark the candidates whose `largest` value, and the sums behind it, stay well within float16."""
     size = {(f.signal, f.kind): float(top) for f, top in zip(bank.features, largest, strict=True)}
 
     def behind(feature: Feature) -> float:

@@ -1,4 +1,4 @@
-"""Which windows a tree is trained and validated on."""
+"""Drawing the clips that a tree is trained, validated and stress-tested on."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -7,22 +7,22 @@ from itertools import chain
 
 import numpy as np
 
-from ..scoring.playback import Take, anchor, cover, is_flat
+from ..tasks.clips import Clip, anchor, cover, starting_points
 from ..tasks.task import Example, Examples
-from .augmentation import Change, Variation, draw
+from .augmentation import Augmentation, AugmentedClip, Parameters, draw
 
 # More would share the cost of a lead-in better, and fewer would vary more.
-_TRAINING_TAKE = 6
-_VALIDATION_TAKE = 32
+_TRAINING_CLIP = 6
+_VALIDATION_CLIP = 32
 _MOST_PHASES = 8
 # An event must not fire at power-up, so this share of the time between events is also played from reset.
 _FROM_RESET = 0.05
 
 
 def _around(example: Example, place: float, span: float) -> tuple[int, int]:
-    """The first sample and count of a few windows. `place`, from 0 to 1, draws every moment equally often."""
+    """Give the first sample and windows of a short clip. A uniform `place` draws all moments alike."""
     last_start = max(len(example.recording) - span, 0)
-    starts = place * (last_start + _TRAINING_TAKE * span) - span * (np.arange(_TRAINING_TAKE)[::-1] + 0.5)
+    starts = place * (last_start + _TRAINING_CLIP * span) - span * (np.arange(_TRAINING_CLIP)[::-1] + 0.5)
     # Up to half a window may hang over an end, and is then drawn in.
     inside = starts[(starts >= -span / 2) & (starts <= last_start + span / 2)].tolist() or [0]
     count = min(len(inside), int(last_start // span) + 1)
@@ -32,57 +32,91 @@ def _around(example: Example, place: float, span: float) -> tuple[int, int]:
 def _spread(
     items: Sequence[int], weights: Sequence[int], count: float, random: np.random.Generator
 ) -> list[int]:
-    """About `count` picks in proportion to the weights, as evenly as can be."""
+    """Pick about `count` items in proportion to their weights, as evenly as can be."""
     ends, count = np.cumsum(weights), math.ceil(count)
     marks = (np.arange(count) + random.random()) / count * ends[-1]
     return [items[index] for index in np.searchsorted(ends, marks, side="right")]
 
 
 def _members(examples: Examples, window: int) -> Iterator[tuple[int, list[int]]]:
-    """Each class with its examples that hold a window."""
+    """Yield each class with the indices of its examples that hold a window."""
     for label in np.unique(examples.labels).tolist():
         own = np.flatnonzero(examples.labels == label).tolist()
         if long_enough := [index for index in own if len(examples.items[index].recording) >= window]:
             yield label, long_enough
 
 
-def training_takes(
-    examples: Examples, window: int, rows: int, variation: Variation, random: np.random.Generator
-) -> list[Take]:
-    """About `rows` windows: as many of each class, at every phase, each few with a change of their own."""
+def training_clips(
+    examples: Examples, window: int, rows: int, augmentation: Augmentation, random: np.random.Generator
+) -> list[Clip]:
+    """Draw about `rows` windows, equally from each class and at every phase. Each clip is augmented anew."""
 
-    def varied(picks: list[int]) -> Iterator[tuple[int, Example, Change, float]]:
-        for index, change in zip(picks, draw(variation, len(picks), random, is_flat(examples)), strict=True):
-            yield index, examples.items[index], change, window * change.speed
+    def augmented(picks: list[int]) -> Iterator[tuple[int, Example, Parameters, float]]:
+        for index, parameters in zip(
+            picks, draw(augmentation, len(picks), random, examples.has_two_axes), strict=True
+        ):
+            yield index, examples.items[index], parameters, window * parameters.speed
 
-    takes = []
+    clips: list[Clip] = []
     classes = list(_members(examples, window))
     for label, members in classes:
         share = rows / len(classes) / (2 if label in examples.events else 1)
         if label in examples.events:
-            for index, example, change, span in varied(_spread(members, [1] * len(members), share, random)):
-                takes.append(Take(index, example, anchor(example, span) - random.random() * span, 1, change))
+            for index, example, parameters, span in augmented(
+                _spread(members, [1] * len(members), share, random)
+            ):
+                clips.append(
+                    AugmentedClip(
+                        index, example, anchor(example, span) - random.random() * span, 1, parameters
+                    )
+                )
         lengths = [len(examples.items[index].recording) for index in members]
-        weights = [length + (_TRAINING_TAKE - 1) * window for length in lengths]
-        count = share / _TRAINING_TAKE * sum(weights) / sum(lengths)
-        for index, example, change, span in varied(_spread(members, weights, count, random)):
+        weights = [length + (_TRAINING_CLIP - 1) * window for length in lengths]
+        count = share / _TRAINING_CLIP * sum(weights) / sum(lengths)
+        for index, example, parameters, span in augmented(_spread(members, weights, count, random)):
             from_reset = bool(examples.events) and random.random() < _FROM_RESET
-            takes.append(Take(index, example, *_around(example, random.random(), span), change, from_reset))
-    return takes
+            clips.append(
+                AugmentedClip(
+                    index, example, *_around(example, random.random(), span), parameters, from_reset
+                )
+            )
+    return clips
 
 
-def validation_takes(
-    examples: Examples, window: int, rows: int, mounting: Variation, random: np.random.Generator
-) -> list[Take]:
-    """At most about `rows` windows in their order, every other take as from another unit of the sensor."""
-    takes = []
+def _augmented(clip: Clip, parameters: Parameters, window: int) -> Clip:
+    """Augment a clip, keeping as many windows as cover the same samples."""
+    stop = min(clip.first + clip.windows * window, len(clip.example.recording))
+    windows = (
+        clip.windows if parameters.speed == 1 else int((stop - clip.first) / (window * parameters.speed))
+    )
+    return AugmentedClip(clip.index, clip.example, clip.first, max(windows, 1), parameters)
+
+
+def stressed_clips(
+    examples: Examples, window: int, phases: int, stress: Augmentation, seed: int
+) -> list[Clip]:
+    """Cover every example from each of `phases` offsets, each time with newly drawn parameters."""
+    starts = starting_points(examples, window, phases)
+    drawn = draw(stress, len(starts), np.random.default_rng(seed), examples.has_two_axes)
+    return [
+        AugmentedClip(index, example, clip.first, clip.windows, parameters)
+        for (index, example, first), parameters in zip(starts, drawn, strict=True)
+        for clip in cover(index, example, window, first, speed=parameters.speed)
+    ]
+
+
+def validation_clips(
+    examples: Examples, window: int, rows: int, mounting: Augmentation, random: np.random.Generator
+) -> list[Clip]:
+    """Draw up to about `rows` windows in order. Every other clip is as from another unit of the sensor."""
+    clips = []
     classes = list(_members(examples, window))
     for _, members in classes:
         windows = sum(len(examples.items[index].recording) // window for index in members)
         share = rows / len(classes)
         phases = int(np.clip(share // windows, 1, min(_MOST_PHASES, window)))
-        # An event's score is by the log, so there a take is a whole log.
-        longest = 2**31 if examples.events else _VALIDATION_TAKE
+        # An event's score is by the log, so there a clip is a whole log.
+        longest = 2**31 if examples.events else _VALIDATION_CLIP
         runs = [
             part
             for index in members
@@ -97,8 +131,9 @@ def validation_takes(
         ]
         kept = np.linspace(0, len(runs) - 1, math.ceil(len(runs) * min(share / windows, 1)), dtype=int)
         draws = (
-            draw(replace(mounting, unit=unit), len(kept), random, is_flat(examples)) for unit in (False, True)
+            draw(replace(mounting, unit=unit), len(kept), random, examples.has_two_axes)
+            for unit in (False, True)
         )
-        changes = chain.from_iterable(zip(*draws, strict=True))
-        takes += [runs[number].changed(next(changes), window) for number in kept]
-    return takes
+        drawn = chain.from_iterable(zip(*draws, strict=True))
+        clips += [_augmented(runs[number], next(drawn), window) for number in kept]
+    return clips

@@ -1,4 +1,4 @@
-"""Splitting examples for validation: by group, else by log, else by blocks of time."""
+"""Dealing examples into folds: by group, else by log, else by blocks of time."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
@@ -15,15 +15,15 @@ _Key = Callable[[Example], Hashable]
 
 
 @dataclass(frozen=True)
-class Split:
-    """`by` is "group", "log" or "time"."""
+class CrossValidation:
+    """How the examples were split. `by` is "group", "log" or "time"."""
 
     by: str
     folds: int
 
 
 def _units(items: Sequence[Example], key: _Key) -> list[int]:
-    """A number per example, equal for those with one key and for copies of one recording."""
+    """Number the examples, giving one number to those with the same key and to copies of one recording."""
     parents = list(range(len(items)))
 
     def root(index: int) -> int:
@@ -40,7 +40,7 @@ def _units(items: Sequence[Example], key: _Key) -> list[int]:
 
 
 def _usable(example: Example, window: int) -> int:
-    """Its samples, or none if it is too short to give a window."""
+    """Count an example's samples, or 0 if it is too short to give a window."""
     return len(example.recording) if example.event or len(example.recording) >= window else 0
 
 
@@ -53,7 +53,7 @@ def _units_per_class(items: Sequence[Example], units: Sequence[int], window: int
 def _deal(
     items: Sequence[Example], units: Sequence[int], folds: int, window: int, seed: int
 ) -> list[Example]:
-    """Each unit goes to the fold that has least of its classes, the largest units first."""
+    """Give each unit, the largest first, to the fold that has least of its classes."""
     classes = max(example.label for example in items) + 1
     shares: dict[int, Floats] = defaultdict(lambda: np.zeros(classes))
     for example, unit in zip(items, units, strict=True):
@@ -86,13 +86,13 @@ def _blocks(example: Example, count: int) -> list[Example]:
 
 
 def _by_time(examples: Examples, lonely: set[int], folds: int, window: int) -> list[Example]:
-    """The stretches of these classes, each cut into blocks that hold a window."""
+    """Cut the segments of the `lonely` classes into blocks that each hold a window."""
     distinct = {(each.label, each.recording.fingerprint) for each in examples.items if _usable(each, window)}
-    stretches = Counter(label for label, _ in distinct)
+    segments = Counter(label for label, _ in distinct)
     items = []
     for example in examples.items:
         wanted = (
-            -(-folds // max(stretches[example.label], 1))
+            -(-folds // max(segments[example.label], 1))
             if example.label in lonely and not example.event
             else 1
         )
@@ -131,7 +131,7 @@ def _separable(examples: Examples, folds: int, window: int) -> tuple[str, Sequen
     return by, items, units
 
 
-def split(examples: Examples, folds: int, window: int, seed: int) -> tuple[Examples, Split]:
+def split(examples: Examples, folds: int, window: int, seed: int) -> tuple[Examples, CrossValidation]:
     """Give each example its fold, with at most `folds` of them. Blocks of time hold at least `window`."""
     by, items, units = _separable(examples, folds, window)
     counts = _units_per_class(items, units, window)
@@ -142,4 +142,4 @@ def split(examples: Examples, folds: int, window: int, seed: int) -> tuple[Examp
             f"Record more of it: at least {needed}. Copies of one log count once.",
         )
     folds = min(folds, max(counts.values()))
-    return examples.holding(_deal(items, units, folds, window, seed)), Split(by, folds)
+    return examples.holding(_deal(items, units, folds, window, seed)), CrossValidation(by, folds)

@@ -1,13 +1,13 @@
-"""How the sensors are set for a data set: which are on, their ranges and the power mode."""
+"""Choosing the sensors, their full scales and the power mode for a data set."""
 
 from collections.abc import Sequence
 
 from ..devices import RANGE_UNITS, Device
 from ..logs import Dataset, Recording
-from ..pipeline.options import BuildOptions
 from ..program import Program, Sensor, SensorSettings
 from ..simulator.inputs import LARGEST_COUNT, require_sensors
 from ..support.errors import MlcError, notes
+from .options import TrainingOptions
 
 # A range is chosen with this much room above the largest sample.
 _HEADROOM = 1.25
@@ -15,9 +15,9 @@ _MOTION = (Sensor.ACC, Sensor.GYRO)
 
 
 def usable_sensors(
-    device: Device, recordings: Sequence[Recording], options: BuildOptions
+    device: Device, recordings: Sequence[Recording], options: TrainingOptions
 ) -> tuple[Sensor, ...]:
-    """Those that the search may read."""
+    """List the sensors that the search may read."""
     if options.sensors:
         if Sensor.HIGH_G in options.sensors:
             raise MlcError("the unit of the high-g input is unknown, so no tree can be trained on it")
@@ -41,7 +41,8 @@ def usable_sensors(
     return tuple(own)
 
 
-def power_mode(device: Device, recordings: Sequence[Recording], options: BuildOptions) -> str:
+def power_mode(device: Device, recordings: Sequence[Recording], options: TrainingOptions) -> str:
+    """Choose the mode that was asked for, else that of the logs, else high-performance."""
     stated = {each.power for each in recordings if each.power in device.power_modes}
     if options.power:
         return "-".join(options.power.lower().replace("_", " ").split())
@@ -54,7 +55,7 @@ def power_mode(device: Device, recordings: Sequence[Recording], options: BuildOp
 
 
 def _range(device: Device, sensor: Sensor, recordings: Sequence[Recording]) -> float:
-    """The widest that the logs were recorded in, else the narrowest that holds them."""
+    """Choose the widest full scale that the logs were recorded in, else the narrowest that holds them."""
     ranges, having = device.ranges(sensor), [each for each in recordings if sensor in each.samples]
     if not ranges or not having:
         return min(ranges, default=0)
@@ -73,14 +74,14 @@ def _range(device: Device, sensor: Sensor, recordings: Sequence[Recording]) -> f
     return next((each for each in ranges if each >= needed), ranges[-1])
 
 
-def front_end(
+def with_sensors(
     device: Device,
     rate: float,
     sensors: Sequence[Sensor],
     recordings: Sequence[Recording],
-    options: BuildOptions,
+    options: TrainingOptions,
 ) -> Program:
-    """A program with these inputs on, and no features yet."""
+    """Make a program with these sensors on, and no features yet."""
     power = power_mode(device, recordings, options)
 
     def settings(sensor: Sensor, asked: float | None) -> SensorSettings:

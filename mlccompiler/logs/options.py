@@ -1,18 +1,13 @@
 """What a user says about their logs: the `[logs]` table of mlc.toml, and the same on the command line."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
-from ..support.schema import comma_separated
+from ..support.durations import Seconds
+from ..support.schema import Hertz, Schema, comma_separated, option
 from .names import meaning_of
 from .units import parse_units
-
-
-def _without(unit: str) -> BeforeValidator:
-    return BeforeValidator(
-        lambda value: value.lower().strip().removesuffix(unit).strip() if isinstance(value, str) else value
-    )
 
 
 def _both_ends(value: object) -> object:
@@ -24,22 +19,17 @@ def _both_ends(value: object) -> object:
 # Lists may also be written as one string with commas, as on the command line.
 _Words = Annotated[tuple[str, ...], BeforeValidator(comma_separated)]
 _Name = Annotated[str, Field(min_length=1)]
-_Seconds = Annotated[float, Field(ge=0, le=1e9), _without("s")]
-_Hertz = Annotated[float, Field(ge=0.01, le=1e6), _without("hz")]
-_STRICT = ConfigDict(
-    extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True
-)
 
 
-class Span(BaseModel):
+class Span(Schema):
     """A labelled part of a log, in seconds from its first sample. With no `end` it runs to the last."""
 
-    model_config = _STRICT
+    model_config = ConfigDict(coerce_numbers_to_str=True)
 
     log: _Name
     label: _Name
-    start: _Seconds = 0.0
-    end: _Seconds | None = None
+    start: Seconds = 0.0
+    end: Seconds | None = None
     group: _Name | None = None
 
     @model_validator(mode="after")
@@ -49,22 +39,30 @@ class Span(BaseModel):
         return self
 
 
-class LogOptions(BaseModel):
+class LogOptions(Schema):
     """How to read logs. docs/data.md describes each option."""
 
-    model_config = _STRICT
+    model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    log_rate: _Hertz | None = None
-    columns: _Words = ()
-    units: _Words = ()
-    check_units: bool = True
-    axes: _Words = ()
-    label_column: _Name | None = None
-    group_column: _Name | None = None
-    rename: dict[_Name, _Name] = {}
-    merge: dict[_Name, _Words] = {}
-    ignore: _Words = ()
-    trim: Annotated[tuple[_Seconds, _Seconds], BeforeValidator(_both_ends)] = (0.0, 0.0)
+    log_rate: Annotated[Hertz, Field(ge=0.01, le=1e6)] | None = option(
+        None, "HZ", "Take the rows as evenly spaced at this rate, whatever their times say."
+    )
+    columns: _Words = option(
+        (), "NAMES", "What each column holds, as in time,acc_x,acc_y,acc_z; - skips one."
+    )
+    units: _Words = option((), "UNITS", "The units of the logs, as in g,dps,ms, or 0.061mg for raw counts.")
+    check_units: bool = option(True, "", "Accept values that do not look like their unit.", "no-unit-check")
+    axes: _Words = option((), "X,Y,Z", "The log's axes that lie along the sensor's X, Y and Z, as in y,-x,z.")
+    label_column: _Name | None = option(None, "NAME", "The column that holds each row's class, or none.")
+    group_column: _Name | None = option(
+        None, "NAME", "The column that holds each row's person or run, or none."
+    )
+    rename: dict[_Name, _Name] = option({}, "OLD=NEW", "Rename a class.", repeatable=True)
+    merge: dict[_Name, _Words] = option({}, "NEW=A,B", "Make one class of several.", repeatable=True)
+    ignore: _Words = option((), "CLASS", "Leave out a class.", repeatable=True)
+    trim: Annotated[tuple[Seconds, Seconds], BeforeValidator(_both_ends)] = option(
+        (0.0, 0.0), "TIME", "Drop this much from both ends of each log, as in 2s, or START,END."
+    )
     spans: tuple[Span, ...] = ()
 
     @field_validator("units")
@@ -102,10 +100,5 @@ class LogOptions(BaseModel):
 
     @property
     def new_names(self) -> dict[str, str]:
-        """For each class that is merged or renamed, what it becomes."""
+        """The new name of each class that is merged or renamed."""
         return {old: new for new, olds in self.merge.items() for old in olds} | self.rename
-
-    def over(self, base: "LogOptions") -> "LogOptions":
-        """`base`, with each option that was set here in place of its own."""
-        changes: dict[str, Any] = {name: getattr(self, name) for name in self.model_fields_set}
-        return base.model_copy(update=changes)

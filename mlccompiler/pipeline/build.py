@@ -8,7 +8,15 @@ from ..devices.boards import get_board
 from ..firmware import render_firmware
 from ..firmware.paths import DEFAULT_NAME, require_name
 from ..formats import dump, load
-from ..formats.build_folder import METRICS_FILE, PROGRAM_FILE
+from ..formats.build_folder import (
+    EXPORT_FILES,
+    FIRMWARE_FOLDER,
+    JSON_FILE,
+    METRICS_FILE,
+    PROGRAM_FILE,
+    REPORT_FILE,
+    is_build,
+)
 from ..image import encode
 from ..logs import Dataset
 from ..program import Program
@@ -16,36 +24,32 @@ from ..support.errors import MlcError, notes
 from ..support.files import StrPath, real_path
 from ..support.manifest import check_folder, write_folder
 from ..verification import golden
-from .compiling import Build, compile_project
+from .compiling import compile_project
 from .options import BuildOptions
 from .project import Project, data_paths, open_project
-
-_REPORT = "report.html"
-_EXPORTS = ("mlc.ucf", "mlc.json", "mlc.h")
+from .training import Build
 
 
 def _files(built: Build, options: BuildOptions) -> dict[str, bytes]:
     configuration = encode(built.program)
-    files = {name: dump(configuration, name, name=options.name or DEFAULT_NAME) for name in _EXPORTS}
+    files = {name: dump(configuration, name, name=options.name or DEFAULT_NAME) for name in EXPORT_FILES}
     files |= {PROGRAM_FILE: dump(built.program, PROGRAM_FILE), METRICS_FILE: built.metrics.to_json()}
     firmware = render_firmware(built.program, name=options.name, board=options.board)
-    files |= {f"firmware/{name}": data for name, data in firmware.items()} | golden(built.program)
+    files |= {f"{FIRMWARE_FOLDER}/{name}": data for name, data in firmware.items()} | golden(built.program)
     if options.report:
-        files[_REPORT] = report.make_report(built).html
+        files[REPORT_FILE] = report.make_report(built).html
     return files
 
 
 def _refuse_data_folder(project: Project, output: Path) -> None:
-    """A build folder is passed over when logs are read, so one that holds logs would hide them."""
+    """Refuse an output folder that already holds part of the project's data."""
+    folder = real_path(output)
+    names = [each.name for each in folder.iterdir()] if folder.is_dir() else []
     for data in data_paths(project):
-        folder, within = real_path(output), real_path(data)
-        is_build = (folder / "mlc.ucf").exists() and folder != within
         if (
-            data.is_dir()
-            and folder.is_relative_to(within)
-            and folder.is_dir()
-            and any(folder.iterdir())
-            and not is_build
+            names
+            and folder.is_relative_to(real_path(data))
+            and (folder == real_path(data) or not is_build(names))
         ):
             raise MlcError(
                 f"{output} holds logs or other files of the data in {data}", "Choose a new folder with -o."
@@ -53,9 +57,9 @@ def _refuse_data_folder(project: Project, output: Path) -> None:
 
 
 def _note_changed_codes(output: Path, program: Program) -> None:
-    """Deployed firmware reads the codes."""
+    """Warn if the result codes differ from the last build's, which deployed firmware reads."""
     with suppress(MlcError):
-        for old, new in zip(load(output / "mlc.json").trees, program.trees, strict=False):
+        for old, new in zip(load(output / JSON_FILE).trees, program.trees, strict=False):
             before = {label: code for code, label in old.labels}
             changes = [
                 f"{name} from {before[name]} to {code}"
@@ -94,7 +98,7 @@ def build(
     output, options = Path(output), project.options
     # A program that is built in its own folder stays as its author wrote it.
     in_place = isinstance(project.data, Path) and real_path(project.data) == real_path(output / PROGRAM_FILE)
-    names = [*_EXPORTS, METRICS_FILE, *[PROGRAM_FILE] * (not in_place), *[_REPORT] * options.report]
+    names = [*EXPORT_FILES, METRICS_FILE, *[PROGRAM_FILE] * (not in_place), *[REPORT_FILE] * options.report]
     if options.name is not None:
         require_name(options.name)
     if options.board:

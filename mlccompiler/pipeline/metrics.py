@@ -1,40 +1,25 @@
 """What a build measured: the contents of metrics.json."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 
 from ..image.evidence import inferred_constructs
 from ..image.sizes import usage
-from ..learn.augmentation import ANY_ANGLE, Variation
-from ..learn.folds import Split
-from ..learn.learning import Learned
-from ..learn.search.validation import Verdict
+from ..learn.folds import CrossValidation
 from ..program import Program
 from ..program.limits import Usage
-from ..scoring.predictions import Outcome, observe
-from ..scoring.scores import Score, accuracy_of, score
+from ..scoring.scores import Score
 from ..scoring.smoothing import worst_latency
 from ..simulator.settling import settling_seconds
-from ..support.progress import track
-from ..tasks.task import Examples
-from .evaluation import as_loaded
 
 FORMAT_VERSION = 1
-STRESSES = {
-    "another_unit": Variation(unit=True),
-    "rotated_15": Variation(turn=(15, 15)),
-    "rotated_45": Variation(turn=(45, 45)),
-    "rotated_any": Variation(turn=(0, ANY_ANGLE)),
-}
-# Few logs are each stressed several times, until there are about this many draws.
-_STRESS_DRAWS = 256
 
 
 @dataclass(frozen=True)
 class TreeMetrics:
-    """`held_out` pools the folds' programs, as does `stressed`: their balanced accuracy under STRESSES.
+    """The figures of one tree.
 
+    `held_out` pools the folds' programs, and `stressed` has their balanced accuracy on altered logs.
     `training_accuracy` and `test` are the shipped program's, on its own logs and on those under test/.
     """
 
@@ -43,7 +28,7 @@ class TreeMetrics:
     nodes: int
     end_counters: tuple[int, ...]
     events: tuple[str, ...] = ()
-    split: Split | None = None
+    split: CrossValidation | None = None
     held_out: Score | None = None
     stressed: dict[str, float] | None = None
     training_accuracy: float | None = None
@@ -52,13 +37,18 @@ class TreeMetrics:
 
 @dataclass(frozen=True)
 class Size:
+    """The validation accuracy of trees with this mean number of nodes."""
+
     nodes: float
     accuracy: float
 
 
 @dataclass(frozen=True)
-class Tried:
-    """One step of the search. Its accuracies guided the choice, so they are no estimate for new data."""
+class TrialMetrics:
+    """One trial of the search, whose augmentation is named by `variation`.
+
+    Its accuracies guided the choice, so they are no estimate for new data.
+    """
 
     window: int
     variation: str
@@ -67,11 +57,13 @@ class Tried:
     accuracy: float
     sizes: tuple[Size, ...]
     chosen: bool
+    rate: float
+    power: str
 
 
 @dataclass(frozen=True)
 class Metrics:
-    """`balanced_accuracy` is the worst tree's on held-out logs, and None where nothing was trained.
+    """The figures of a build. `balanced_accuracy` is the worst tree's on held-out logs, or None if untrained.
 
     `worst_latency` and `settling`, the time that the slowest filter takes to forget, are in seconds.
     """
@@ -86,14 +78,14 @@ class Metrics:
     usage: tuple[Usage, ...]
     inferred: tuple[str, ...]
     trees: tuple[TreeMetrics, ...]
-    search: tuple[Tried, ...] = ()
+    search: tuple[TrialMetrics, ...] = ()
 
     def to_json(self) -> bytes:
         return f"{json.dumps(asdict(self), indent=2, allow_nan=False)}\n".encode()
 
 
 def describe(program: Program) -> Metrics:
-    """All that needs no logs."""
+    """Compute the figures that need no logs."""
     trees = [
         TreeMetrics(
             tree.name, {label: code for code, label in tree.labels}, len(tree.nodes), tree.end_counters
@@ -111,55 +103,4 @@ def describe(program: Program) -> Metrics:
         usage(program),
         tuple(inferred_constructs(program)),
         tuple(trees),
-    )
-
-
-def held_out(learned: Learned, index: int, variation: Variation | None = None) -> list[Outcome]:
-    """One tree of each fold's program, on the examples that it has not seen."""
-    examples: Examples = learned.tasks[index]
-    phases = min(-(-_STRESS_DRAWS // len(examples.items)), 16) if variation else None
-    folds = ((fold, [each for each in examples.items if each.fold == fold]) for fold in learned.fold_programs)
-    return [
-        observe(
-            as_loaded(learned.fold_programs[fold]), index, examples.holding(items), variation, phases, fold
-        )
-        for fold, items in folds
-        if items
-    ]
-
-
-def _tried(verdict: Verdict, chosen: Verdict) -> Tried:
-    sizes = dict(zip(verdict.nodes.round(1).tolist(), (1 - verdict.losses).tolist(), strict=True))
-    return Tried(
-        **vars(verdict.choice),
-        accuracy=1 - verdict.loss,
-        sizes=tuple(Size(*size) for size in sizes.items()),
-        chosen=verdict is chosen,
-    )
-
-
-def measure(learned: Learned, outcomes: Sequence[Sequence[Outcome]]) -> Metrics:
-    """`outcomes` are those of `held_out` for each tree."""
-    plain, program = describe(learned.program), as_loaded(learned.program)
-    trees = [
-        replace(
-            tree,
-            events=examples.task.events,
-            split=learned.splits[index],
-            held_out=score(outcomes[index]),
-            stressed={
-                name: accuracy_of(held_out(learned, index, variation))
-                for name, variation in track(STRESSES.items(), "scoring")
-            },
-            training_accuracy=accuracy_of(
-                [observe(program, index, examples, phases=4 if examples.events else 1)]
-            ),
-        )
-        for index, (tree, examples) in enumerate(zip(plain.trees, learned.tasks, strict=True))
-    ]
-    return replace(
-        plain,
-        balanced_accuracy=min(tree.held_out.balanced_accuracy for tree in trees if tree.held_out),
-        trees=tuple(trees),
-        search=tuple(_tried(verdict, learned.chosen) for verdict in learned.tried),
     )

@@ -1,4 +1,4 @@
-"""Verdicts, and what to do next."""
+"""The report's findings, and what to do about each."""
 
 import shlex
 from collections import defaultdict
@@ -28,6 +28,7 @@ class Advice:
 
 
 def verdict(training: float, held_out: float) -> Advice:
+    """Say whether a tree overfits or underfits, from its two balanced accuracies."""
     gap = f"{(training - held_out) * 100:.1f} points"
     if training - held_out > _GAP:
         also = " It also misses much of its own training data." if training < _GOOD else ""
@@ -49,11 +50,11 @@ def _on_confusion(score: Score) -> Iterator[Advice]:
     lasting = [label for label, name in enumerate(score.classes) if name not in score.events]
     rows = score.confusion
     mixed = [(rows[a][b] / sum(rows[a]), a, b) for a in lasting for b in lasting if a != b and rows[a][b]]
-    share, true, given = max(mixed, default=(0, 0, 0))
+    share, true, predicted = max(mixed, default=(0, 0, 0))
     if share >= _OFTEN_CONFUSED:
-        a, b = score.classes[true], score.classes[given]
+        a, b = score.classes[true], score.classes[predicted]
         finding = f"{percent(share)} of “{a}” is taken for “{b}”."
-        if len(score.classes) > 2 and any(rows[given]):
+        if len(score.classes) > 2 and any(rows[predicted]):
             action = "Record more of both or, if your product can treat them alike, add"
             yield Advice(finding, action, f"--merge {shlex.quote(f'{a}_or_{b}={a},{b}')}")
         else:
@@ -118,7 +119,7 @@ def _on_training(tree: TreeMetrics) -> Iterator[Advice]:
 
 
 def next_steps(metrics: Metrics, evidence: Sequence[Evidence | None], obstacle: str) -> list[Advice]:
-    """The most pressing first. `obstacle` says why the program cannot be scored, if it cannot."""
+    """List what to do, the most pressing first. `obstacle` says why the program cannot be scored, if so."""
     trees, ranks = defaultdict[Advice, list[int]](list), dict[Advice, int]()
     for number, (tree, known) in enumerate(zip(metrics.trees, evidence, strict=True), start=1):
         own = [*_on_training(tree)]

@@ -32,7 +32,7 @@ class Scale:
         return cls(float(low), float(high), title, log)
 
     def share(self, values: ArrayLike) -> Floats:
-        """From 0 to 1 along the scale. What lies outside is held at the ends."""
+        """Map values to 0 to 1 along the scale. What lies outside is held at the ends."""
         held = np.clip(np.asarray(values, np.float64), self.low, self.high)
         if self.log:
             return np.asarray(np.log(held / self.low) / math.log(self.high / self.low))
@@ -45,7 +45,7 @@ class Scale:
         return f"{float(digits):g}·10{str(int(power)).translate(_RAISED)}".removeprefix("1·")
 
     def ticks(self, most: int) -> list[float]:
-        """Round numbers within the scale."""
+        """Pick round numbers within the scale."""
         if self.log and self.high > 5 * self.low:
             powers = range(math.floor(math.log10(self.low)), math.ceil(math.log10(self.high)) + 1)
             for digits in ((1, 2, 5), (1, 3), (1,)):
@@ -67,7 +67,7 @@ class Element:
 
 @dataclass
 class Chart:
-    """`description` is for readers who cannot see it."""
+    """An SVG picture. `description` is for readers who cannot see it."""
 
     width: int
     height: int
@@ -89,7 +89,7 @@ class Chart:
 
 
 def shortened(name: str, most: int) -> str:
-    """Both ends stay, since names often differ only at one."""
+    """Cut the middle out of a long name, since names often differ only at one end."""
     return name if len(name) <= most else f"{name[: most // 2]}…{name[-((most - 1) // 2) :]}"
 
 
@@ -141,13 +141,13 @@ class Panel:
         self.chart.add("path", style, d=f"{start}l{steps.replace(' -', '-') or '0 0'}")
 
     def dots(self, xs: ArrayLike, ys: ArrayLike, style: str, shape: str = "h0") -> None:
-        """`shape` is a path from each point. Round caps make a dot of one that has no length."""
+        """Draw the path `shape` from each point. Round caps make a dot of one that has no length."""
         points = zip(self.across(xs).tolist(), self.up(ys).tolist(), strict=True)
         for x, y in points:
             self.chart.add("path", style, d=f"M{x:.1f} {y:.1f}{shape}")
 
     def rule(self, x: float, label: str = "") -> None:
-        """A dashed upright line."""
+        """Draw a dashed upright line."""
         at = float(self.across(x))
         self.chart.add("path", "rule", d=f"M{at:.1f} {self.top:g}V{self.bottom:g}")
         if label:
@@ -156,7 +156,7 @@ class Panel:
             self.chart.text(at, self.top - 5, label, f"{side} ink")
 
     def span(self, first: float, last: float, style: str, **attributes: object) -> None:
-        """A box of the panel's height."""
+        """Draw a box of the panel's height."""
         left, right = self.across([first, last]).tolist()
         self.chart.box(left, self.top, right - left, self.height, style, **attributes)
 

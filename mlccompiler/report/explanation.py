@@ -24,7 +24,7 @@ _IDLE_WEIGHT = 0.25
 
 
 @dataclass(frozen=True)
-class Step:
+class PathStep:
     """One test on the path. `value`, `threshold` and `margin`, the distance between them, are in `unit`.
 
     `otherwise` is the class that the window would get had this test alone gone the other way.
@@ -57,7 +57,7 @@ class Explanation:
     result: int
     label: str
     output: str | None
-    steps: tuple[Step, ...]
+    steps: tuple[PathStep, ...]
     times: Floats = field(repr=False)
     heat: Floats = field(repr=False)
     samples: dict[Sensor, Float16s] = field(repr=False)
@@ -69,13 +69,13 @@ class Explanation:
 
 
 def clock_of(recording: Recording) -> float:
-    """Samples to a second of the log's own time. A log near the core's rate is used sample for sample."""
+    """Find the samples per second of the log's own time. A log near the core's rate is not resampled."""
     rate, recorded = recording.rate or 1.0, recording.recorded_rate
     return recorded if recorded and is_near(recorded, rate) else rate
 
 
 def _descend(tree: Tree, values: Float16s | FeatureMatrix, child: Leaf | int = 0) -> tuple[list[Node], int]:
-    """The nodes passed from `child` down, and the result."""
+    """Walk the tree from `child` down, and give the nodes passed and the result."""
     path = []
     while not isinstance(child, Leaf):
         path.append(node := tree.nodes[child])
@@ -87,13 +87,15 @@ def _otherwise(tree: Tree, node: Node, values: Float16s | FeatureMatrix) -> int:
     return _descend(tree, values, node.gt if values[node.value] <= node.threshold else node.le)[1]
 
 
-def _steps(program: Program, tree: Tree, values: Float16s | FeatureMatrix, heats: Floats) -> Iterator[Step]:
+def _steps(
+    program: Program, tree: Tree, values: Float16s | FeatureMatrix, heats: Floats
+) -> Iterator[PathStep]:
     terms = terms_of(program)
     for node, heat in zip(_descend(tree, values)[0], heats, strict=True):
         term, at_most = terms[node.value], bool(values[node.value] <= node.threshold)
         value, threshold = float(values[node.value]) / term.scale, node.threshold / term.scale
         otherwise = class_of(tree, _otherwise(tree, node, values))
-        yield Step(
+        yield PathStep(
             term.name,
             term.title,
             term.unit,
@@ -114,7 +116,7 @@ def explain_window(
     values: Float16s | FeatureMatrix,
     output: str | None,
 ) -> Explanation:
-    """The window from sample `first` of a recording at the core's rate, whose `values` are known."""
+    """Explain the window from sample `first` of a recording at the core's rate, whose `values` are known."""
     tree, window, stop = program.trees[index], program.window, first + program.window
     path, result = _descend(tree, values)
     tested = [node.value for node in path]
@@ -164,9 +166,9 @@ def _window_at(recordings: Sequence[Recording], window: int, seconds: float) -> 
 
 
 def explain(program: Program, log: Recording | Sequence[Recording], at: float) -> list[Explanation]:
-    """For each tree, why the window that holds second `at` of a log got its class.
+    """Explain, for each tree, why the window that holds second `at` of a log got its class.
 
-    `log` is a recording, or the stretches that `read_log` gives. Windows and values are those of `simulate`.
+    `log` is a recording, or the segments that `read_log` gives. Windows and values are those of `simulate`.
     """
     if not program.trees:
         raise MlcError("the configuration has no decision tree, so there is nothing to explain")

@@ -1,4 +1,4 @@
-"""Where a tree fails: the logs that look mislabelled, and the stretches that are worth a look."""
+"""Where a tree fails: the logs that look mislabelled, and those that are worth a look."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from functools import cache
 
 import numpy as np
 
-from ..scoring.predictions import Outcome
+from ..scoring.predictions import Predictions
 from ..support.arrays import Indices, Mask
 from ..tasks.task import Example
 
@@ -39,50 +39,51 @@ class Suspect:
 class Pass:
     """One run over an example: the `rows` of its windows, and those among them that are `wrong`."""
 
-    outcome: Outcome = field(repr=False)
+    predictions: Predictions = field(repr=False)
     rows: range
     wrong: Indices
-    given: Indices = field(repr=False)
-    shown: Indices = field(repr=False)
 
     @property
     def agreement(self) -> float:
         """The share of the windows with the example's class that get it."""
-        own = self.outcome.windows.truth[self.rows] == self.example.label
-        return float(np.mean(self.given[self.rows][own] == self.example.label)) if own.any() else 0.0
+        own = self.predictions.windows.truth[self.rows] == self.example.label
+        return (
+            float(np.mean(self.predictions.predicted[self.rows][own] == self.example.label))
+            if own.any()
+            else 0.0
+        )
 
     @property
     def example(self) -> Example:
-        return self.outcome.examples.items[int(self.outcome.windows.example[self.rows.start])]
+        return self.predictions.examples.items[int(self.predictions.windows.example[self.rows.start])]
 
 
-def _wrong(outcome: Outcome, given: Indices) -> Mask:
-    """With events, only a missed one or a false alarm. An event is found by any window that it reaches."""
-    windows, events = outcome.windows, outcome.examples.events
+def _wrong(predictions: Predictions) -> Mask:
+    """Mark the wrong windows: with events, only misses and false alarms. Any near window finds an event."""
+    windows, events, predicted = predictions.windows, predictions.examples.events, predictions.predicted
     if not events:
-        return np.asarray(given != windows.truth)
-    hit = windows.near & (given == outcome.examples.labels[windows.example])
-    found = np.bincount(windows.take, hit)[windows.take] > 0
-    return np.asarray((np.isin(windows.truth, events) & ~found) | (np.isin(given, events) & ~hit))
+        return np.asarray(predicted != windows.truth)
+    hit = windows.near & (predicted == predictions.examples.labels[windows.example])
+    found = np.bincount(windows.clip, hit)[windows.clip] > 0
+    return np.asarray((np.isin(windows.truth, events) & ~found) | (np.isin(predicted, events) & ~hit))
 
 
-def passes_of(outcomes: Sequence[Outcome]) -> list[Pass]:
+def passes_of(folds: Sequence[Predictions]) -> list[Pass]:
     passes = []
-    for outcome in (each for each in outcomes if len(each.windows)):
-        given, shown = outcome.given, outcome.shown
-        wrong = np.flatnonzero(_wrong(outcome, given))
-        firsts = np.flatnonzero(outcome.windows.resets).tolist()
+    for predictions in (each for each in folds if len(each.windows)):
+        wrong = np.flatnonzero(_wrong(predictions))
+        firsts = np.flatnonzero(predictions.windows.resets).tolist()
         parts = np.split(wrong, np.searchsorted(wrong, firsts[1:]))
         passes += [
-            Pass(outcome, range(first, stop), part, given, shown)
-            for first, stop, part in zip(firsts, [*firsts[1:], len(given)], parts, strict=True)
+            Pass(predictions, range(first, stop), part)
+            for first, stop, part in zip(firsts, [*firsts[1:], len(predictions.windows)], parts, strict=True)
         ]
     return passes
 
 
 @dataclass
 class Tally:
-    """One log's trials, and its errors by the class given."""
+    """One log's trials, and its errors by predicted class."""
 
     name: str
     label: int
@@ -107,23 +108,23 @@ class Tally:
 def tally_logs(passes: Sequence[Pass]) -> list[Tally]:
     logs: dict[tuple[str, int], Tally] = {}
     for each in passes:
-        example, by_pass = each.example, bool(each.outcome.examples.events)
+        example, by_pass = each.example, bool(each.predictions.examples.events)
         key = example.recording.name or f"unnamed log {example.recording.fingerprint[:8]}", example.label
         tally = logs.setdefault(key, Tally(*key, example.recording.group))
         tally.passes.append(each)
         tally.trials += 1 if by_pass else len(each.rows)
-        given = each.given[each.wrong[: 1 if by_pass else None]].tolist()
-        tally.errors.update(label for label in given if label != example.label)
+        predicted = each.predictions.predicted[each.wrong[: 1 if by_pass else None]].tolist()
+        tally.errors.update(label for label in predicted if label != example.label)
     return [logs[key] for key in sorted(logs)]
 
 
 def _usual(logs: Sequence[Tally], other: int) -> float:
-    """How often these logs are taken for a class: the upper quartile, which a few outliers leave alone."""
+    """Measure how often these logs are taken for a class, as the upper quartile, to ignore outliers."""
     return float(np.quantile([log.errors[other] / log.trials for log in logs], 0.75, method="lower"))
 
 
 def find_suspects(logs: Sequence[Tally], classes: Sequence[str], by_pass: bool) -> list[Suspect]:
-    """The most errors first. A class's only log has nothing to be compared with, and is never a suspect."""
+    """Find the logs that look mislabelled, the most errors first. A class's only log is never one."""
     fellows = defaultdict[tuple[int, str | None], list[Tally]](list)
     for log in logs:
         for group in {None, log.group}:
@@ -144,7 +145,7 @@ def find_suspects(logs: Sequence[Tally], classes: Sequence[str], by_pass: bool) 
 
 
 def worst_logs(logs: Sequence[Tally], suspects: Sequence[Suspect], most: int) -> list[Tally]:
-    """Suspects first, and one log of each class before a second of any."""
+    """Pick failing logs: suspects first, and one of each class before a second of any."""
     named, seen = {suspect.name for suspect in suspects}, Counter[int]()
     ranks = {}
     failing = sorted((log for log in logs if log.errors), key=lambda log: -log.errors.total())
@@ -155,7 +156,7 @@ def worst_logs(logs: Sequence[Tally], suspects: Sequence[Suspect], most: int) ->
 
 
 def typical_logs(logs: Sequence[Tally]) -> list[Tally]:
-    """For each class, the middle one of the logs that are mostly right."""
+    """Pick, for each class, the middle one of the logs that are mostly right."""
     by_class = defaultdict(list)
     for log in logs:
         if log.error_rate < 0.5 and (agreement := log.typical_pass.agreement) >= 0.5:

@@ -10,7 +10,7 @@ from ..learn.tree.histograms import entropy
 from ..support.arrays import Floats
 from .charts import Chart, Palette, Panel, Scale, shortened
 from .experiments import Curve
-from .sampling import Sample, evenly
+from .sampling import WindowSample, evenly
 from .terms import Term, number, percent
 
 _BINS = 40
@@ -27,12 +27,12 @@ SHAPES = (
 )
 
 
-def _physical(sample: Sample, value: int, term: Term) -> Floats:
+def _physical(sample: WindowSample, value: int, term: Term) -> Floats:
     return sample.values[:, value].astype(np.float64) / term.scale
 
 
-def _scale_for(sample: Sample, values: Floats, title: str, unit: str) -> Scale:
-    """It holds all but the outliers of each class, on a log scale where they differ by magnitudes."""
+def _scale_for(sample: WindowSample, values: Floats, title: str, unit: str) -> Scale:
+    """Choose a scale that holds all but each class's outliers, logarithmic if they span magnitudes."""
     ends = np.array(
         [np.quantile(values[sample.truth == c], [0.01, 0.5, 0.99]) for c in np.unique(sample.truth)]
     )
@@ -45,9 +45,9 @@ def _scale_for(sample: Sample, values: Floats, title: str, unit: str) -> Scale:
 
 
 def histograms(
-    sample: Sample, labels: Sequence[int], value: int, term: Term, threshold: float, palette: Palette
+    sample: WindowSample, labels: Sequence[int], value: int, term: Term, threshold: float, palette: Palette
 ) -> Chart:
-    """A row for each of these classes, scaled to its own tallest bar."""
+    """Draw a histogram of one feature for each class, scaled to its own tallest bar."""
     values = _physical(sample, value, term)
     x = _scale_for(sample, values, "", term.unit)
     edges = np.linspace(0, 1, _BINS + 1)
@@ -74,13 +74,13 @@ def histograms(
 
 
 def _ranks(values: Floats) -> Floats:
-    """From 0 to 1. Equal values share the middle of their ranks."""
+    """Rank values from 0 to 1. Equal values share the middle of their ranks."""
     _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
     return np.asarray((counts.cumsum() - counts / 2)[places] / len(values))
 
 
-def best_pair(sample: Sample, values: Sequence[int]) -> tuple[int, int]:
-    """The two whose plane, cut into a grid, leaves the least doubt about the class."""
+def best_pair(sample: WindowSample, values: Sequence[int]) -> tuple[int, int]:
+    """Pick the two features whose plane, cut into a grid, leaves the least doubt about the class."""
     bins = {v: (_ranks(sample.values[:, v].astype(np.float64)) * _PAIR_BINS).astype(int) for v in values}
 
     def doubt(pair: tuple[int, int]) -> float:
@@ -92,7 +92,11 @@ def best_pair(sample: Sample, values: Sequence[int]) -> tuple[int, int]:
 
 
 def scatter(
-    sample: Sample, labels: Sequence[int], pair: tuple[int, int], terms: Sequence[Term], palette: Palette
+    sample: WindowSample,
+    labels: Sequence[int],
+    pair: tuple[int, int],
+    terms: Sequence[Term],
+    palette: Palette,
 ) -> Chart:
     columns = [_physical(sample, value, terms[value]) for value in pair]
     x, y = (
@@ -114,15 +118,15 @@ def shape_of(name: str, palette: Palette) -> str:
     return SHAPES[palette.places[name] % len(SHAPES)]
 
 
-def correlation(sample: Sample, values: Sequence[int]) -> list[list[float]]:
-    """Spearman's, and 0 for a value that never changes."""
+def correlation(sample: WindowSample, values: Sequence[int]) -> list[list[float]]:
+    """Compute Spearman's rank correlations, with 0 for a value that never changes."""
     ranks = np.array([_ranks(sample.values[:, value].astype(np.float64)) - 0.5 for value in values])
     ranks /= np.maximum(np.linalg.norm(ranks, axis=1, keepdims=True), 1e-9)
     return [[round(float((a * b).sum()), 2) + 0 for b in ranks] for a in ranks]
 
 
 def curve(scores: Curve, title: str, own: float, own_label: str, reach: Sequence[float] = ()) -> Chart:
-    """`own` is where the program lies. The axis also holds `reach`."""
+    """Plot scores, with a rule at `own`, where the program lies. The axis also holds `reach`."""
     xs, ys = np.transpose(scores.points)
     low = max(min(ys.min() - 0.02, ys.max() - 0.06), 0)
     y = Scale(low, min(ys.max() + 0.02, 1.0001), "score", show=lambda share: f"{number(share * 100)}%")

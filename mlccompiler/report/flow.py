@@ -12,12 +12,12 @@ import numpy as np
 from ..learn.tree.histograms import entropy
 from ..program import Leaf, Tree
 from ..support.arrays import Floats
-from .sampling import Sample
+from .sampling import WindowSample
 from .terms import Term, class_of
 
 
-def flow_through(tree: Tree, sample: Sample) -> Floats:
-    """The weight of the windows that leave each node, by node, side (`le`, `gt`) and true class."""
+def flow_through(tree: Tree, sample: WindowSample) -> Floats:
+    """Add up the weight of the windows that leave each node, by node, side (`le`, `gt`) and true class."""
     flow = np.zeros((len(tree.nodes), 2, len(sample.classes)))
     reaching = {0: np.arange(len(sample.truth))}
     for index, node in enumerate(tree.nodes):
@@ -31,7 +31,7 @@ def flow_through(tree: Tree, sample: Sample) -> Floats:
 
 
 def importance(tree: Tree, flow: Floats) -> dict[int, float]:
-    """For each value that the tree tests, its share of the entropy that the tree removes. Largest first."""
+    """Give each tested value its share of the entropy that the tree removes, the largest first."""
     gains = np.maximum(entropy(flow.sum(axis=1)) - entropy(flow).sum(axis=1), 0)
     tested = [node.value for node in tree.nodes]
     shares = (np.bincount(tested, gains) / (gains.sum() or 1)).round(9)

@@ -8,21 +8,22 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ..logs import Recording
 from ..program import Program
-from ..scoring.playback import Take, play
+from ..scoring.playback import play
 from ..support.arrays import Float16s, Floats
+from ..tasks.clips import Clip
 from ..tasks.task import Example
 
 _WIDTHS = (1, 3, 9, 27, 81)
 
 
 def _running_median(samples: Float16s, reach: int) -> Float16s:
-    """Without what is narrower than `reach`, and without the steps that a fixed level would bring."""
+    """Flatten what is narrower than `reach`, without the steps that a fixed level would bring."""
     padded = np.pad(samples, ((reach, reach), (0, 0)), mode="reflect")
     return np.asarray(np.median(sliding_window_view(padded, 2 * reach + 1, axis=0), axis=-1))
 
 
 def influences(program: Program, excerpt: Recording, shown: int, values: Sequence[int]) -> Floats:
-    """For each of `values`, how far each of the last `shown` samples moves it. They end with the window."""
+    """Measure how far each of the last `shown` samples of the excerpt moves each of `values`."""
     stop = len(excerpt)
     versions, spans = [excerpt], []
     for width in (width for width in _WIDTHS if width <= max(program.window // 3, 1)):
@@ -35,8 +36,8 @@ def influences(program: Program, excerpt: Recording, shown: int, values: Sequenc
             versions.append(replace(excerpt, samples=samples))
             spans.append((span, width))
     tested = replace(program, features=tuple(program.features[value] for value in values), trees=())
-    takes = [Take(0, Example(version, 0), stop - program.window, 1) for version in versions]
-    table = np.nan_to_num(play(tested, takes)).astype(np.float64)
+    clips = [Clip(0, Example(version, 0), stop - program.window, 1) for version in versions]
+    table = np.nan_to_num(play(tested, clips)).astype(np.float64)
     moved = np.zeros((len(values), stop))
     for (span, width), change in zip(spans, np.abs(table[1:] - table[0]), strict=True):
         # Three spans of each greater width overlap on a sample.

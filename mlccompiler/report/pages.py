@@ -8,14 +8,15 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ..devices import RANGE_UNITS, SENSOR_NAMES, get_device
 from ..logs import Dataset
-from ..pipeline.compiling import Build
-from ..pipeline.evaluation import outcomes_of, tasks_to_score
+from ..pipeline.evaluation import tasks_to_score
 from ..pipeline.metrics import Metrics, TreeMetrics, describe
 from ..pipeline.options import BuildOptions
+from ..pipeline.training import Build
 from ..program import Program, Tree
-from ..scoring.predictions import EVENT_PHASES, Outcome
+from ..scoring.matching import predict_tasks
+from ..scoring.predictions import EVENT_PHASES, Predictions
 from ..scoring.scores import Score, score
-from ..scoring.smoothing import SPELL_SECONDS
+from ..scoring.smoothing import RUN_SECONDS
 from ..simulator import require_simulable
 from ..support.errors import MlcError, notes
 from ..support.files import StrPath
@@ -44,7 +45,7 @@ class Report:
 
 @dataclass(frozen=True)
 class _Section:
-    """`classes` has each one's code, name and end counter."""
+    """What the template needs of one tree. `classes` has each one's code, name and end counter."""
 
     number: int
     metrics: TreeMetrics
@@ -92,7 +93,7 @@ def _inputs(program: Program) -> list[str]:
 
 
 def _obstacle(program: Program) -> str:
-    """Why the program cannot be scored, or ""."""
+    """Say why the program cannot be scored, or give ""."""
     if not program.trees:
         return "the configuration has no decision tree"
     try:
@@ -105,14 +106,14 @@ def _obstacle(program: Program) -> str:
 def _report(
     program: Program,
     metrics: Metrics,
-    outcomes: Sequence[Sequence[Outcome]],
+    folds: Sequence[Sequence[Predictions]],
     scores: Sequence[Score | None],
     command: str,
 ) -> Report:
     terms, palette, sections = terms_of(program), _palette(program), []
     for index, own in enumerate(track(metrics.trees, "drawing the report")):
         tree, scored = program.trees[index], scores[index]
-        evidence = gather(program, tree, own, outcomes[index], scored, metrics.search) if scored else None
+        evidence = gather(program, tree, own, folds[index], scored, metrics.search) if scored else None
         chain = flowchart(tree, terms, evidence.flow if evidence else None, scored.classes if scored else ())
         figures = draw_figures(program, index, own, evidence, terms, palette) if evidence else None
         sections.append(_Section(index + 1, own, _classes(program, tree), chain, evidence, figures))
@@ -129,7 +130,7 @@ def _report(
         steps=next_steps(metrics, known, _obstacle(program)),
         verdict=verdict,
         phases=min(EVENT_PHASES, program.window),
-        spell=SPELL_SECONDS,
+        run_seconds=RUN_SECONDS,
     )
     return Report(html, tuple(scores), tuple(tuple(each.suspects) if each else () for each in known))
 
@@ -137,7 +138,7 @@ def _report(
 def make_report(
     source: Build | Program, data: StrPath | Dataset | None = None, options: BuildOptions | None = None
 ) -> Report:
-    """One HTML page that opens offline.
+    """Render the report as one HTML page that opens offline.
 
     A `Build` is shown with its held-out scores. With `data`, the program is scored on those logs, as
     `evaluate` does with the same `options`. A program that cannot be simulated is shown without scores.
@@ -146,20 +147,20 @@ def make_report(
         scores = [tree.held_out for tree in source.metrics.trees]
         return _report(source.program, source.metrics, source.held_out, scores, "build")
     program = source.program if isinstance(source, Build) else source
-    outcomes: Sequence[Outcome | None] = [None] * len(program.trees)
+    folds: Sequence[Predictions | None] = [None] * len(program.trees)
     if data is not None and (obstacle := _obstacle(program)):
         notes.info("the logs are not read, and the report has no scores: %s", obstacle)
     elif data is not None:
-        outcomes = outcomes_of(program, tasks_to_score(program, data, options))
-        named = zip(program.trees, next(filter(None, outcomes)).program.trees, strict=True)
+        folds = predict_tasks(program, tasks_to_score(program, data, options))
+        named = zip(program.trees, next(filter(None, folds)).program.trees, strict=True)
         program = replace(program, trees=tuple(replace(tree, labels=own.labels) for tree, own in named))
-    # Registers keep no names of features, so the outcomes get them back.
-    own = [[replace(outcome, program=program)] if outcome else [] for outcome in outcomes]
+    # Registers keep no names of features, so the predictions get them back.
+    own = [[replace(predictions, program=program)] if predictions else [] for predictions in folds]
     return _report(program, describe(program), own, [score(each) if each else None for each in own], "report")
 
 
 def render_explanations(program: Program, explanations: Sequence[Explanation]) -> bytes:
-    """What `explain` gave, as a page."""
+    """Render what `explain` gave as an HTML page."""
     explained = [Explained(each, heat_map(each)) for each in explanations]
     return _render(
         "explain.html.j2", _palette(program), command="explain", program=program, explained=explained

@@ -30,7 +30,7 @@ class Timeline:
 
 @dataclass(frozen=True)
 class Explained:
-    """`truth` is the window's label, where it has one."""
+    """A window's explanation and heat map. `truth` is its label, where it has one."""
 
     window: Explanation
     chart: Chart
@@ -39,7 +39,7 @@ class Explained:
 
 @dataclass(frozen=True)
 class Figures:
-    """`classes` are those that the figures of features and spectra draw."""
+    """The charts of one tree. `classes` are those that the figures of features and spectra draw."""
 
     classes: list[str]
     histograms: list[tuple[Term, Chart]]
@@ -55,25 +55,27 @@ class Figures:
 
 
 def _drawn_labels(evidence: Evidence) -> list[int]:
-    """As many as have a colour of their own: the weakest."""
+    """Pick the weakest classes, as many as have a colour of their own."""
     present = np.flatnonzero(evidence.sample.counts).tolist()
     recall = list(evidence.score.recall.values())
     return sorted(sorted(present, key=lambda label: recall[label] or 0)[: Palette.COLOURS])
 
 
 def _explained(run: Pass, wrong: bool) -> Iterator[Explained]:
-    """The middle one of the pass's errors, or of its right windows, if any lies within the log."""
-    outcome, example, rows = run.outcome, run.example, np.array(run.rows)
-    windows, classes = outcome.windows, outcome.examples.classes
-    rows = run.wrong if wrong else rows[run.given[rows] == example.label]
+    """Explain the middle one of a pass's wrong or right windows, if any lies within the log."""
+    predictions, example, rows = run.predictions, run.example, np.array(run.rows)
+    windows, classes = predictions.windows, predictions.examples.classes
+    rows = run.wrong if wrong else rows[predictions.predicted[rows] == example.label]
     rows = rows[(windows.starts[rows] >= 0) & (windows.ends[rows] <= len(example.recording))]
     for row in evenly(rows.tolist(), 1):
         truth, output = (
             classes[label] if 0 <= label < len(classes) else None
-            for label in (windows.truth[row], run.shown[row])
+            for label in (windows.truth[row], predictions.smoothed[row])
         )
-        first, values = int(windows.starts[row]), outcome.values[row]
-        window = explain_window(outcome.program, outcome.index, example.recording, first, values, output)
+        first, values = int(windows.starts[row]), predictions.values[row]
+        window = explain_window(
+            predictions.program, predictions.trees[0], example.recording, first, values, output
+        )
         yield Explained(window, signal_figures.heat_map(window), truth)
 
 

@@ -26,7 +26,7 @@ _TRACE, _STRIP, _GAP = 76, 17, 10
 
 
 def _density(examples: Examples, label: int, sensor: Sensor, length: int, rate: float) -> Floats:
-    """Welch's estimate, summed over the axes. For an event class, of the samples around each event."""
+    """Estimate a class's power spectrum by Welch's method, summed over the axes, around its events if any."""
     places = []
     own = [each for each in examples.items if each.label == label and len(each.recording) >= length]
     for each in evenly(own, _SEGMENTS):
@@ -43,7 +43,7 @@ def _density(examples: Examples, label: int, sensor: Sensor, length: int, rate: 
 
 
 def _responses(panel: Panel, program: Program, sensor: Sensor) -> None:
-    """A lane for each shape of filter on the sensor."""
+    """Draw a lane for the gain of each shape of filter on the sensor."""
     frequencies = np.geomspace(panel.x.low, panel.x.high, 100)
     for lane, (name, gain) in enumerate(_filter_shapes(program, sensor, frequencies).items()):
         own = replace(panel, top=4 + lane * 22, height=18, y=Scale(0, 1))
@@ -62,7 +62,7 @@ def _filter_shapes(program: Program, sensor: Sensor, frequencies: Floats) -> dic
 def spectra(
     program: Program, examples: Examples, labels: Sequence[int], sensor: Sensor, palette: Palette
 ) -> Chart | None:
-    """None where the logs are too short to have one."""
+    """Draw each class's spectrum, or nothing where the logs are too short to have one."""
     lengths = {
         label: max(own)
         for label in labels
@@ -91,7 +91,7 @@ def spectra(
 
 
 def _traces(frame: Panel, times: Floats, samples: Mapping[Sensor, Float16s]) -> float:
-    """A panel for each sensor, from the top of `frame` down. Gives where they end."""
+    """Draw a panel for each sensor, from the top of `frame` down, and say where they end."""
     top = frame.top
     for sensor, rows in samples.items():
         values = rows.astype(np.float64) / 1000
@@ -126,9 +126,9 @@ def _class_strip(
 
 
 def _rows_to_show(run: Pass, most: int) -> Indices:
-    """The stretch with the most errors, else that around the event, else the first."""
+    """Pick the windows with the most errors, else those around the event, else the first."""
     rows = np.array(run.rows)
-    marks = run.wrong if len(run.wrong) else rows[run.outcome.windows.near[rows]]
+    marks = run.wrong if len(run.wrong) else rows[run.predictions.windows.near[rows]]
     first = 0
     if len(marks):
         ends = np.searchsorted(marks, marks + most)
@@ -143,18 +143,24 @@ def _seconds(first: float, last: float) -> Scale:
 
 
 def timeline(run: Pass, width: int, palette: Palette) -> Chart:
-    """The signals, and below them each window's label, the tree's result and the register after it."""
-    outcome, recording = run.outcome, run.example.recording
+    """Draw the signals, and below them each window's label, the tree's result and the output register."""
+    predictions, recording = run.predictions, run.example.recording
     rows, clock = _rows_to_show(run, width // _WINDOW_WIDTH), clock_of(recording)
-    bounds = np.clip(np.r_[outcome.windows.starts[rows], outcome.windows.ends[rows[-1]]], 0, len(recording))
+    bounds = np.clip(
+        np.r_[predictions.windows.starts[rows], predictions.windows.ends[rows[-1]]], 0, len(recording)
+    )
     first, stop, edges = int(bounds[0]), int(bounds[-1]), recording.start + bounds / clock
-    sensors, classes = outcome.program.sensors_read, outcome.examples.classes
+    sensors, classes = predictions.program.sensors_read, predictions.examples.classes
     height = 48 + len(sensors) * (_TRACE + _GAP) + 3 * (_STRIP + 3)
     chart = Chart(width, height, f"Signals and classes over time in {recording.name or 'a log'}")
     frame = Panel(chart, _LEFT, 6, width - _LEFT - 14, height - 48, _seconds(edges[0], edges[-1]))
     samples = {sensor: recording.samples[sensor][first:stop] for sensor in sensors}
     top = _traces(frame, recording.start + np.arange(first, stop) / clock, samples)
-    for title, labels in {"label": outcome.windows.truth, "tree": run.given, "output": run.shown}.items():
+    for title, labels in {
+        "label": predictions.windows.truth,
+        "tree": predictions.predicted,
+        "output": predictions.smoothed,
+    }.items():
         names = [classes[label] if 0 <= label < len(classes) else None for label in labels[rows].tolist()]
         _class_strip(replace(frame, top=top, height=_STRIP), title, edges, names, palette)
         top += _STRIP + 3
@@ -172,7 +178,7 @@ def _heat(panel: Panel, edges: Floats, heat: Floats) -> None:
 
 
 def heat_map(explanation: Explanation) -> Chart:
-    """The signals, the heat of each test on the path, and that of all together."""
+    """Draw the signals, the heat of each test on the path, and that of all together."""
     times, steps = explanation.times, explanation.steps
     step = (explanation.end - times[0]) / len(times)
     edges = np.r_[times, explanation.end] - step / 2

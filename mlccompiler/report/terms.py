@@ -18,7 +18,7 @@ SIGNAL_UNITS = {Sensor.ACC: "g", Sensor.GYRO: "dps", Sensor.EXTERNAL: "gauss", S
 
 
 def number(value: float, digits: int = 3) -> str:
-    """Rounded, and without an exponent unless it is very large or small."""
+    """Format a number, rounded, and without an exponent unless it is very large or small."""
     return f"{float(f'{value:.{digits}g}') + 0:.8g}".replace("-", "−")
 
 
@@ -35,7 +35,7 @@ def class_of(tree: Tree, code: int) -> str:
 
 
 def gains(filter: Filter, frequencies: Floats, rate: float) -> Floats:
-    """As shares of the largest."""
+    """Compute a filter's gains at these frequencies, as shares of the largest."""
     found = np.array([gain_at(filter, frequency, rate) for frequency in frequencies.tolist()])
     return np.asarray(found / (found.max() or 1))
 
@@ -76,9 +76,9 @@ class Term:
         """The core's number for one of `unit`."""
         return self.dimension.scale(self.device)
 
-    def exact(self, half: float) -> str:
-        """As program.toml has it."""
-        return _raised(self.dimension.show(half, self.device)).replace("-", "−")
+    def exact(self, value: float) -> str:
+        """Format a threshold as program.toml has it."""
+        return _raised(self.dimension.show(value, self.device)).replace("-", "−")
 
 
 def _raised(text: str) -> str:

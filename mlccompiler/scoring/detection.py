@@ -1,17 +1,17 @@
-"""Scoring events: each take is one pass over a recording, at one phase of the window."""
+"""Counting found events and false alarms. Each clip is one pass over a recording, at one phase."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..support.arrays import Floats, Indices, Mask
+from ..tasks.clips import Windows
 from ..tasks.task import Examples
-from .playback import Windows
 
 
 @dataclass(frozen=True)
 class Detection:
-    """Tallies for one event class. They add up over folds."""
+    """The counts for one event class, which add up over folds."""
 
     events: float = 0.0
     found: float = 0.0
@@ -22,15 +22,10 @@ class Detection:
     delay_seconds: float = 0.0
 
 
-def own_windows(examples: Examples, windows: Windows, label: int) -> Mask:
-    """Those in which it is right to show this event."""
-    return np.asarray(windows.near & (examples.labels[windows.example] == label))
+def hits_and_rejections(examples: Examples, windows: Windows, label: int, fired: Mask) -> tuple[Mask, Mask]:
+    """Mark the clips of the event's class that fire near the event, and the other clips that never fire.
 
-
-def found_and_quiet(examples: Examples, windows: Windows, label: int, fired: Mask) -> tuple[Mask, Mask]:
-    """For each take of the event's class whether it fired near the event, and for each other whether never.
-
-    `fired` has windows on its last axis, and so have the results takes.
+    `fired` has windows on its last axis, and the two results have clips there.
     """
     firsts = np.flatnonzero(windows.resets)
     is_own = examples.labels[windows.example[firsts]] == label
@@ -40,14 +35,15 @@ def found_and_quiet(examples: Examples, windows: Windows, label: int, fired: Mas
     return ever[..., has_event], ~ever[..., ~is_own]
 
 
-def detect(examples: Examples, windows: Windows, shown: Indices, label: int, rate: float) -> Detection:
+def detect(examples: Examples, windows: Windows, smoothed: Indices, label: int, rate: float) -> Detection:
+    """Count the hits, false alarms and delays of one event class in the smoothed output."""
     if not len(windows):
         return Detection()
-    fired, own = shown == label, own_windows(examples, windows, label)
-    found, quiet = found_and_quiet(examples, windows, label, fired)
+    fired, own = smoothed == label, windows.near & (examples.labels[windows.example] == label)
+    found, quiet = hits_and_rejections(examples, windows, label, fired)
     raised = fired & (windows.resets | ~np.roll(fired, 1))
     hits = np.flatnonzero(fired & own)
-    hits = hits[np.unique(windows.take[hits], return_index=True)[1]]
+    hits = hits[np.unique(windows.clip[hits], return_index=True)[1]]
     peaks: Floats = np.array([example.event.peak if example.event else 0.0 for example in examples.items])
     return Detection(
         events=len(found),

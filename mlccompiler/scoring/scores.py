@@ -1,4 +1,4 @@
-"""The figures for one tree, pooled over the outcomes of one or more programs."""
+"""The scores of one task, pooled over the predictions of one program or of each fold's."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -6,21 +6,20 @@ from dataclasses import astuple, dataclass
 
 import numpy as np
 
-from ..devices import get_device
 from ..support.arrays import Indices
 from .detection import Detection, detect
-from .predictions import Outcome, class_numbers
-from .smoothing import Smoothed, replay, score_spells, string_spells
+from .predictions import Predictions
+from .smoothing import OutputScore, arrange_runs, replay, score_runs
 
 _WORST_LOGS = 10
 
 
 @dataclass(frozen=True)
 class EventScore:
-    """Over all phases of the window, after the meta-classifier. None where the logs cannot tell.
+    """How one event class is detected, over all phases of the window. None where the logs cannot tell.
 
-    `found` is a share of the class's logs and `quiet` of the others. `mean_delay` is in seconds from
-    the event's peak.
+    `found` is the recall of the events. `quiet` is the specificity: the share of other logs with no alarm.
+    `mean_delay` is in seconds from the event's peak.
     """
 
     found: float | None
@@ -31,6 +30,8 @@ class EventScore:
 
 @dataclass(frozen=True)
 class LogScore:
+    """How many of one log's windows are wrong, and the class that most of those get."""
+
     name: str
     label: str
     windows: int
@@ -40,10 +41,10 @@ class LogScore:
 
 @dataclass(frozen=True)
 class Score:
-    """One tree's results per window. `confusion[true][given]` follows `classes`.
+    """The scores of one tree. `confusion[true][predicted]` counts windows, in the order of `classes`.
 
-    `groups` holds the balanced accuracy of each group. `unsmoothed` and `smoothed` are without and with the
-    meta-classifier, on sequences that change class. `overflowed` counts windows that left the 16-bit format.
+    `groups` has the balanced accuracy of each group. `unsmoothed` and `smoothed` score the output over time,
+    without and with the meta-classifier. `overflowed` counts windows that left the float16 range.
     """
 
     balanced_accuracy: float
@@ -53,8 +54,8 @@ class Score:
     precision: dict[str, float | None]
     groups: dict[str, float]
     worst_logs: tuple[LogScore, ...]
-    unsmoothed: Smoothed | None
-    smoothed: Smoothed | None
+    unsmoothed: OutputScore | None
+    smoothed: OutputScore | None
     events: dict[str, EventScore]
     overflowed: int
 
@@ -64,22 +65,22 @@ def _share(part: float, whole: float) -> float | None:
 
 
 def balanced_accuracy(confusion: Indices) -> float:
-    """The mean recall of the classes that occur."""
+    """Compute the mean recall of the classes that occur."""
     totals = confusion.sum(axis=1)
     return float(np.mean(confusion.diagonal()[totals > 0] / totals[totals > 0]))
 
 
-def _confusions(outcome: Outcome) -> Indices:
-    """A matrix per example. Windows beside an event, and background of no one class, count in none."""
-    classes, windows = len(outcome.examples.classes), outcome.windows
+def _confusions(predictions: Predictions) -> Indices:
+    """Count a confusion matrix per example, without windows beside an event or of no one class."""
+    classes, windows = len(predictions.examples.classes), predictions.windows
     scored = (windows.truth >= 0) & (windows.truth < classes)
-    cells = (windows.example * classes + windows.truth) * classes + outcome.given
-    counts = np.bincount(cells[scored], minlength=len(outcome.examples.items) * classes**2)
+    cells = (windows.example * classes + windows.truth) * classes + predictions.predicted
+    counts = np.bincount(cells[scored], minlength=len(predictions.examples.items) * classes**2)
     return counts.reshape(-1, classes, classes)
 
 
-def accuracy_of(outcomes: Sequence[Outcome]) -> float:
-    return balanced_accuracy(np.sum([_confusions(outcome).sum(axis=0) for outcome in outcomes], axis=0))
+def accuracy_of(folds: Sequence[Predictions]) -> float:
+    return balanced_accuracy(np.sum([_confusions(predictions).sum(axis=0) for predictions in folds], axis=0))
 
 
 def _log_score(name: str, label: str, confusion: Indices, classes: Sequence[str]) -> LogScore:
@@ -87,24 +88,24 @@ def _log_score(name: str, label: str, confusion: Indices, classes: Sequence[str]
     return LogScore(name, label, int(confusion.sum()), int(wrong.sum()), classes[wrong.argmax()])
 
 
-def _smoothed(outcomes: Sequence[Outcome]) -> list[Smoothed | None]:
-    """Without the meta-classifier and with it."""
+def _output_scores(folds: Sequence[Predictions]) -> list[OutputScore | None]:
+    """Score the output over time, without the meta-classifier and with it."""
     scores, weights = [], []
-    for outcome in outcomes:
-        program, examples, tree = outcome.program, outcome.examples, outcome.tree
-        seconds, device = program.window / program.rate, get_device(program.device)
-        if spells := string_spells(outcome.windows.truth, examples.lasting, seconds):
-            results, classes = replay(spells, outcome), class_numbers(dict(tree.labels), examples)
-            both = (score_spells(spells, results, device, ends, classes) for ends in ((), tree.end_counters))
-            scores.append([astuple(each) for each in both])
-            weights.append(len(outcome.windows) * seconds)
+    for fold in folds:
+        seconds = fold.program.window / fold.program.rate
+        if runs := arrange_runs(fold.windows.truth, fold.examples.lasting, seconds):
+            results = replay(runs, fold)
+            scores.append(
+                [astuple(score_runs(runs, fold.classify(results, smooth=on))) for on in (False, True)]
+            )
+            weights.append(len(fold.windows) * seconds)
     if not scores:
         return [None, None]
-    return [Smoothed(*each) for each in np.average(scores, axis=0, weights=weights).tolist()]
+    return [OutputScore(*each) for each in np.average(scores, axis=0, weights=weights).tolist()]
 
 
-def _event_score(outcomes: Sequence[Outcome], label: int) -> EventScore:
-    tallies = (detect(o.examples, o.windows, o.shown, label, o.program.rate) for o in outcomes)
+def _event_score(folds: Sequence[Predictions], label: int) -> EventScore:
+    tallies = (detect(f.examples, f.windows, f.smoothed, label, f.program.rate) for f in folds)
     total = Detection(*np.sum([astuple(tally) for tally in tallies], axis=0))
     return EventScore(
         _share(total.found, total.events),
@@ -114,17 +115,19 @@ def _event_score(outcomes: Sequence[Outcome], label: int) -> EventScore:
     )
 
 
-def score(outcomes: Sequence[Outcome]) -> Score:
-    classes = outcomes[0].examples.classes
-    by_group: dict[str, Indices] = defaultdict(lambda: np.zeros((len(classes),) * 2, np.int64))
-    by_log: dict[tuple[str, str], Indices] = defaultdict(by_group.default_factory)  # type: ignore[attr-defined]
-    for outcome in outcomes:
-        for example, counts in zip(outcome.examples.items, _confusions(outcome), strict=True):
+def score(folds: Sequence[Predictions]) -> Score:
+    """Pool the predictions into one score."""
+    classes = folds[0].examples.classes
+    empty = np.zeros((len(classes), len(classes)), np.int64).copy
+    by_group: dict[str, Indices] = defaultdict(empty)
+    by_log: dict[tuple[str, str], Indices] = defaultdict(empty)
+    for predictions in folds:
+        for example, counts in zip(predictions.examples.items, _confusions(predictions), strict=True):
             by_group[example.recording.group or ""] += counts
             by_log[example.recording.name, classes[example.label]] += counts
     confusion = np.sum(list(by_group.values()), axis=0)
     logs = [_log_score(*key, counts, classes) for key, counts in sorted(by_log.items())]
-    unsmoothed, smoothed = _smoothed(outcomes)
+    unsmoothed, smoothed = _output_scores(folds)
     return Score(
         balanced_accuracy(confusion),
         classes,
@@ -139,6 +142,6 @@ def score(outcomes: Sequence[Outcome]) -> Score:
         tuple(sorted((log for log in logs if log.errors), key=lambda log: -log.errors)[:_WORST_LOGS]),
         unsmoothed,
         smoothed,
-        {classes[label]: _event_score(outcomes, label) for label in outcomes[0].examples.events},
-        sum(int((~np.isfinite(outcome.values)).any(axis=1).sum()) for outcome in outcomes),
+        {classes[label]: _event_score(folds, label) for label in folds[0].examples.events},
+        sum(int((~np.isfinite(predictions.values)).any(axis=1).sum()) for predictions in folds),
     )

@@ -1,27 +1,26 @@
-"""Scoring the meta-classifier, on windows strung into sequences that change class."""
+"""Scoring the output register over time, on windows arranged so that the class keeps changing."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..devices import Device
 from ..logs import Recording
 from ..program import Program
-from ..simulator.decisions import reach_leaves, smooth_codes
 from ..support.arrays import Codes, Indices
+from ..tasks.clips import cover
 from ..tasks.task import Example
-from .playback import cover, play
-from .predictions import Outcome
+from .playback import play
+from .predictions import Predictions, results_of
 
-# How long a class lasts in a sequence. It sets what a second of delay costs.
-SPELL_SECONDS = 60.0
-_MOST_SPELLS = 64
+# How long each run of a class lasts. It sets what a second of delay costs.
+RUN_SECONDS = 60.0
+_MOST_RUNS = 64
 
 
 @dataclass(frozen=True)
-class Spells:
-    """A row per spell of one class, in the order played: its class, and the numbers of its windows."""
+class ClassRuns:
+    """A row per run of one class, in the order played: its class, and the indices of its windows."""
 
     truth: Indices
     windows: Indices
@@ -29,37 +28,41 @@ class Spells:
 
 
 @dataclass(frozen=True)
-class Smoothed:
-    """`accuracy` is the share of time that the output is right, delay included. Delays are in seconds."""
+class OutputScore:
+    """How the output follows changes of class.
+
+    `accuracy` is the share of time that it is right, delay included. `mean_delay` is in seconds.
+    """
 
     accuracy: float
     false_changes_per_minute: float
     mean_delay: float
 
 
-def string_spells(truth: Indices, classes: Sequence[int], window_seconds: float) -> Spells | None:
-    """As many spells of each class, from its windows in their order. None without two classes."""
-    runs = {label: np.flatnonzero(truth == label) for label in classes if (truth == label).any()}
-    if len(runs) < 2:
+def arrange_runs(truth: Indices, classes: Sequence[int], window_seconds: float) -> ClassRuns | None:
+    """Arrange windows into runs of one class each, in shuffled order. None without two classes."""
+    by_class = {label: np.flatnonzero(truth == label) for label in classes if (truth == label).any()}
+    if len(by_class) < 2:
         return None
-    length = max(round(SPELL_SECONDS / window_seconds), 4)
-    count = int(np.clip(max(map(len, runs.values())) // length, 4, _MOST_SPELLS))
+    length = max(round(RUN_SECONDS / window_seconds), 4)
+    count = int(np.clip(max(map(len, by_class.values())) // length, 4, _MOST_RUNS))
     random = np.random.default_rng(0)
     order: list[int] = []
     for _ in range(count):
-        turn = random.permutation(list(runs)).tolist()
+        turn = random.permutation(list(by_class)).tolist()
         order += turn[::-1] if order[-1:] == turn[:1] else turn
+    firsts = (len(by_class[label]) * (n // len(by_class)) // count for n, label in enumerate(order))
     rows = [
-        runs[label].take(len(runs[label]) * (number // len(runs)) // count + np.arange(length), mode="wrap")
-        for number, label in enumerate(order)
+        by_class[label].take(first + np.arange(length), mode="wrap")
+        for label, first in zip(order, firsts, strict=True)
     ]
-    return Spells(np.array(order), np.array(rows), window_seconds)
+    return ClassRuns(np.array(order), np.array(rows), window_seconds)
 
 
-def replay(spells: Spells, outcome: Outcome) -> Codes:
-    """The tree's results on the joined samples, in which filters carry one class into the next."""
-    program, items, windows = outcome.program, outcome.examples.items, outcome.windows
-    order = spells.windows.ravel()
+def replay(runs: ClassRuns, predictions: Predictions) -> Codes:
+    """Simulate the runs as one recording, in which the filters carry each class into the next."""
+    program, items, windows = predictions.program, predictions.examples.items, predictions.windows
+    order = runs.windows.ravel()
     places = list(
         zip(windows.example[order].tolist(), windows.starts[order].astype(int).tolist(), strict=True)
     )
@@ -71,22 +74,19 @@ def replay(spells: Spells, outcome: Outcome) -> Codes:
     }
     joined = Example(Recording(samples, program.rate, fingerprint="joined"), label=0)
     values = play(program, cover(0, joined, program.window, phase=0))
-    return reach_leaves(outcome.tree.nodes, values.astype(np.float32)).astype(np.uint8)
+    return results_of(program, predictions.trees, values)
 
 
-def score_spells(
-    spells: Spells, results: Codes, device: Device, end_counters: Sequence[int], classes: Indices
-) -> Smoothed:
-    """`classes` gives the class of each code. An output shows during the window after its own."""
-    shown = classes[smooth_codes(device, end_counters, results)]
-    truth = np.repeat(spells.truth, spells.windows.shape[1])
-    false_changes = np.count_nonzero((shown[1:] != shown[:-1]) & (shown[1:] != truth[1:]))
-    right = (shown == truth).reshape(spells.windows.shape)
+def score_runs(runs: ClassRuns, output: Indices) -> OutputScore:
+    """Score the class in the output register after each window. It shows during the next window."""
+    truth = np.repeat(runs.truth, runs.windows.shape[1])
+    false_changes = np.count_nonzero((output[1:] != output[:-1]) & (output[1:] != truth[1:]))
+    right = (output == truth).reshape(runs.windows.shape)
     waits = right.argmax(axis=1)[right.any(axis=1)] + 1
-    return Smoothed(
-        float(np.mean(shown[:-1] == truth[1:])),
-        false_changes / (len(shown) * spells.window_seconds / 60),
-        float(waits.mean() if len(waits) else right.shape[1]) * spells.window_seconds,
+    return OutputScore(
+        float(np.mean(output[:-1] == truth[1:])),
+        false_changes / (len(output) * runs.window_seconds / 60),
+        float(waits.mean() if len(waits) else right.shape[1]) * runs.window_seconds,
     )
 
 

@@ -21,7 +21,7 @@ class MlcError(Exception):
 
 
 class CheckError(MlcError):
-    """The input was fine, and a check of it or of a board failed."""
+    """A check that failed on input that was fine. The command line exits with 1."""
 
 
 @contextmanager

@@ -24,12 +24,12 @@ def explained(action: str, path: StrPath) -> Iterator[None]:
 
 
 def real_path(path: StrPath) -> Path:
-    """As `Path.resolve`, which before Python 3.13 raises on a loop of links."""
+    """Resolve links, like `Path.resolve`, which before Python 3.13 raises on a loop of them."""
     return Path(os.path.realpath(path))
 
 
 def read_bytes(path: StrPath) -> bytes:
-    """A configuration, project or other small file."""
+    """Read a configuration, project or other small file."""
     with explained("read", path), Path(path).open("rb") as file:
         data = file.read(MAX_DOCUMENT_BYTES + 1)
     if len(data) > MAX_DOCUMENT_BYTES:
@@ -51,7 +51,7 @@ def read_text(path: StrPath) -> str:
 
 @contextmanager
 def replacing(path: StrPath) -> Iterator[BinaryIO]:
-    """A stream that takes the place of `path` only once it is whole."""
+    """Open a stream that takes the place of `path` only once it is whole."""
     target = real_path(path)
     draft = target.with_name(f".{target.name}.{os.getpid()}.part")
     with explained("write", path):

@@ -8,7 +8,7 @@ _ROUNDS_TO_INFINITY = 65520.0
 
 
 def to_bits(value: float) -> int:
-    """The pattern of the nearest half, ties to even."""
+    """Give the bits of the nearest float16, ties to even."""
     if abs(value) >= _ROUNDS_TO_INFINITY:
         value = math.copysign(math.inf, value)
     return int.from_bytes(struct.pack("<e", value), "little")

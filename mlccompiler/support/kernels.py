@@ -23,7 +23,7 @@ def _compiled(function: Function, **options: Any) -> Any:
 
 
 def kernel(function: Function) -> Function:
-    """Compiled once and kept on disk. No fast-math: results must not depend on the processor."""
+    """Compile a function once and keep it on disk. No fast-math: results must not depend on the processor."""
     compiled = _compiled(function, nogil=True)
     try:
         compiled.enable_caching()
@@ -33,7 +33,7 @@ def kernel(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """A step of a kernel. Loops over such steps still vectorise."""
+    """Compile a step of a kernel inline, so that loops over it still vectorise."""
     return cast(Function, _compiled(function, forceinline=True, no_cpython_wrapper=True))
 
 
@@ -56,7 +56,7 @@ _thread = threading.local()
 
 
 def fan_out(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-    """`map` on all cores, in order. Work that is already on a worker stays there."""
+    """Run `map` on all cores, in order. Work that is already on a worker stays there."""
     items = list(items)
     if len(items) < 2 or THREADS < 2 or hasattr(_thread, "is_worker"):
         yield from map(work, items)

@@ -1,4 +1,4 @@
-"""Long work says how far it is; the command line decides how to show it."""
+"""Reporting the progress of long work. The command line decides how to show it."""
 
 from collections.abc import Callable, Iterable, Iterator, Sized
 from contextvars import ContextVar

@@ -1,4 +1,4 @@
-"""TOML files that people type, read into Pydantic models. Each fault is reported with its key and cause."""
+"""Reading what users type into Pydantic models, with each fault reported by its key and cause."""
 
 import re
 import tomllib
@@ -23,7 +23,7 @@ _CAUSES = {
 
 
 def folded(word: str) -> str:
-    """`Peak-to-Peak` as `peak_to_peak`."""
+    """Fold a key's letter case and separators: `Peak-to-Peak` becomes `peak_to_peak`."""
     return re.sub(r"[\s-]+", "_", word.strip().lower())
 
 
@@ -40,7 +40,7 @@ def _as_list(value: object) -> object:
 
 
 def in_unit(unit: str) -> BeforeValidator:
-    """For a number that may be written with its unit, as in "26 Hz"."""
+    """Let a number be written with its unit, as in "26 Hz", or without."""
 
     def bare(value: object) -> object:
         if isinstance(value, bool):
@@ -55,6 +55,12 @@ OneOrMore = BeforeValidator(_as_list)
 Hertz = Annotated[float, in_unit("Hz")]
 Number = Annotated[float, in_unit("")]
 Whole = Annotated[int, Field(ge=-(10**9), le=10**9), in_unit("")]
+
+
+def option(default: Any, metavar: str, help: str, flag: str = "", repeatable: bool = False) -> Any:
+    """Declare a field that is also a command-line option. Its `flag` is by default the field's name."""
+    extra: dict[str, Any] = {"metavar": metavar, "flag": flag, "repeatable": repeatable}
+    return Field(default, description=help, json_schema_extra=extra)
 
 
 class Schema(BaseModel):
@@ -91,7 +97,7 @@ def _fault(details: ErrorDetails) -> str:
 
 
 def parse_toml(text: str, latest_version: int) -> dict[str, Any]:
-    """The document, provided that its `format_version` is one that this release reads."""
+    """Parse a TOML document, and refuse a `format_version` that this release does not read."""
     try:
         document = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
@@ -112,7 +118,7 @@ def parse_toml(text: str, latest_version: int) -> dict[str, Any]:
 
 
 def validated(document: dict[str, Any], model: type[_Model]) -> _Model:
-    """Raise one error that lists each faulty key. Lists count from 1."""
+    """Validate a document, raising one error that lists each faulty key. Lists count from 1."""
     try:
         return model.model_validate(document)
     except ValidationError as error:

@@ -1,4 +1,4 @@
-"""Finding the one event in a log."""
+"""Locating the event in each log of an event class."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -22,7 +22,7 @@ _EDGE = 0.15
 
 @dataclass(frozen=True)
 class Event:
-    """Samples of its recording. `stop` is past the last."""
+    """Where an event lies, in samples of its recording. `stop` is one past its last sample."""
 
     start: int
     peak: int
@@ -36,7 +36,7 @@ def _moving_mean(values: Floats, width: float) -> Floats:
 
 
 def _envelope(recording: Recording, sensor: Sensor) -> Floats:
-    """How strongly the sensor moves at each sample."""
+    """Measure how strongly the sensor moves at each sample."""
     rate, samples = recording.rate or 1.0, recording.samples[sensor].astype(np.float64)
     still = (
         np.median(samples, axis=0)
@@ -58,7 +58,7 @@ def _around(envelope: Floats, peak: int, rate: float) -> Event:
 
 
 def _telling_sensor(recordings: Sequence[Recording]) -> Sensor:
-    """The accelerometer, unless events stand out far more in another sensor."""
+    """Pick the accelerometer, unless the events stand out far more in another sensor."""
 
     def contrast(sensor: Sensor) -> float:
         envelopes = (_envelope(recording, sensor) for recording in recordings[:: len(recordings) // 32 + 1])
@@ -69,9 +69,9 @@ def _telling_sensor(recordings: Sequence[Recording]) -> Sensor:
 
 
 def _stated(
-    stretches: Sequence[Recording], seconds: Sequence[float], sensor: Sensor
+    segments: Sequence[Recording], seconds: Sequence[float], sensor: Sensor
 ) -> tuple[Recording, Event]:
-    for recording in stretches:
+    for recording in segments:
         rate = recording.rate or 1.0
         # Times are the log's own, and a log near the core's rate is used sample for sample.
         own = recording.recorded_rate if is_near(recording.recorded_rate or 0, rate) else rate
@@ -84,7 +84,7 @@ def _stated(
             peak = first + int(envelope[first:stop].argmax())
             return recording, Event(first, peak, stop) if len(seconds) > 1 else _around(envelope, peak, rate)
     raise MlcError(
-        f"the event time of {stretches[0].name}, {seconds[0]:g} s, lies outside its samples",
+        f"the event time of {segments[0].name}, {seconds[0]:g} s, lies outside its samples",
         "Give seconds from the log's first sample.",
     )
 
@@ -92,7 +92,7 @@ def _stated(
 def locate_events(
     recordings: Sequence[Recording], times: Mapping[str, Sequence[float]]
 ) -> dict[Recording, Event]:
-    """The event of each log of one class: at its stated time, else where it moves most."""
+    """Locate the event of each log of one class: at its stated time, else where the log moves most."""
     if not recordings:
         return {}
     sensor = _telling_sensor(recordings)
@@ -100,15 +100,15 @@ def locate_events(
     for recording in recordings:
         logs[recording.name or id(recording)].append(recording)
     events: dict[Recording, Event] = {}
-    for name, stretches in logs.items():
+    for name, segments in logs.items():
         if isinstance(name, str) and name in times:
-            events.update([_stated(stretches, times[name], sensor)])
+            events.update([_stated(segments, times[name], sensor)])
             continue
-        envelopes = {stretch: _envelope(stretch, sensor) for stretch in stretches}
-        # Stretches that a gap parts hold one event; those that other labels part hold one each.
-        parted = stretches[0].gaps + 1 < len(stretches) or not stretches[0].gaps
-        for stretch in stretches if parted else [max(envelopes, key=lambda each: envelopes[each].max())]:
-            events[stretch] = _around(
-                envelopes[stretch], int(envelopes[stretch].argmax()), stretch.rate or 1.0
+        envelopes = {segment: _envelope(segment, sensor) for segment in segments}
+        # Segments that a gap parts hold one event; those that other labels part hold one each.
+        parted = segments[0].gaps + 1 < len(segments) or not segments[0].gaps
+        for segment in segments if parted else [max(envelopes, key=lambda each: envelopes[each].max())]:
+            events[segment] = _around(
+                envelopes[segment], int(envelopes[segment].argmax()), segment.rate or 1.0
             )
     return events

@@ -1,4 +1,4 @@
-"""What a tree must tell apart, as a user states it and as labelled samples at the core's rate."""
+"""Tasks: the labelled logs that a tree must tell apart, as stated and as examples at the core's rate."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -34,9 +34,16 @@ class Task:
     codes: Mapping[str, int] = field(default_factory=dict)
     end_counters: tuple[int, ...] | None = None
 
+    def part(self, split: str) -> "Task | None":
+        """Keep the logs under train/ or under test/. Logs under neither are for training."""
+        recordings = [each for each in self.dataset.recordings if (each.split or "train") == split]
+        return replace(self, dataset=Dataset(recordings)) if recordings else None
+
 
 @dataclass(frozen=True, eq=False)
 class Example:
+    """One segment of a log at the core's rate, with its class number, its event and its fold."""
+
     recording: Recording
     label: int
     event: Event | None = None
@@ -45,7 +52,7 @@ class Example:
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """A task at the core's rate. `events` numbers the classes that are events."""
+    """A task at the core's rate. `events` has the numbers of the classes that are events."""
 
     task: Task
     classes: tuple[str, ...]
@@ -62,20 +69,26 @@ class Examples:
 
     @property
     def lasting(self) -> tuple[int, ...]:
-        """The classes that are not events."""
+        """The numbers of the classes that are not events."""
         return tuple(label for label in range(len(self.classes)) if label not in self.events)
 
     @property
     def background(self) -> int:
-        """The truth around an event: the one lasting class, or a number past all that stands for any."""
+        """The true class around an event: the one lasting class, or `len(classes)` for any of several."""
         return self.lasting[0] if len(self.lasting) == 1 else len(self.classes)
 
+    @property
+    def has_two_axes(self) -> bool:
+        """Whether a log comes from an accelerometer without a Z axis."""
+        return any(example.recording.acc_axes < 3 for example in self.items)
+
     def holding(self, items: Iterable[Example]) -> "Examples":
+        """Make a copy with other examples."""
         return replace(self, items=tuple(items))
 
 
 def classes_of(task: Task) -> tuple[str, ...]:
-    """Sorted. Where every class is an event, one more stands for the time between."""
+    """List a task's classes, sorted. Where all are events, `background` is added for the time between."""
     classes = task.dataset.classes
     if set(classes) <= set(task.events):
         if BACKGROUND in classes:
@@ -85,7 +98,7 @@ def classes_of(task: Task) -> tuple[str, ...]:
 
 
 def class_named(name: str, classes: Sequence[str], where: str) -> str:
-    """The class that a user means, in whatever letter case."""
+    """Find the class that a user's name means, in any letter case. `where` names the option."""
     matches = [name] if name in classes else [each for each in classes if each.casefold() == name.casefold()]
     if len(matches) != 1:
         raise MlcError(f"{where} names {name!r}, which is no class", f"Choose from: {', '.join(classes)}.")
@@ -93,7 +106,7 @@ def class_named(name: str, classes: Sequence[str], where: str) -> str:
 
 
 def prepare(task: Task, recordings: Sequence[Recording], classes: Sequence[str]) -> Examples:
-    """The task's `recordings`, already at the core's rate, with their classes numbered and events found."""
+    """Number the classes and locate the events of a task's `recordings`, which are at the core's rate."""
     events: dict[Recording, Event] = {}
     for name in task.events:
         events |= locate_events([each for each in recordings if each.label == name], task.event_times)
@@ -106,20 +119,20 @@ def prepare(task: Task, recordings: Sequence[Recording], classes: Sequence[str])
 
 
 def log_key(example: Example) -> object:
-    """Equal for the stretches of one log."""
+    """Give a key that is equal for all segments of one log."""
     return example.recording.name or id(example.recording)
 
 
-def longest_stretches(examples: Examples) -> list[Example]:
-    """Of each log, the stretch that holds the longest window."""
+def longest_segments(examples: Examples) -> list[Example]:
+    """Pick the longest segment of each log."""
     logs = defaultdict(list)
     for example in examples.items:
         logs[log_key(example)].append(example)
-    return [max(stretches, key=lambda each: len(each.recording)) for stretches in logs.values()]
+    return [max(segments, key=lambda each: len(each.recording)) for segments in logs.values()]
 
 
 def too_short(recording: Recording, window: int) -> tuple[str, str]:
-    """The cause and the cure, for a recording at the core's rate."""
+    """Word the cause and the cure for a recording, at the core's rate, that is shorter than the window."""
     rate, samples = recording.rate or 1.0, len(recording)
     has = f"it has {samples} samples at {rate:g} Hz"
     if recording.recorded_rate and not is_near(recording.recorded_rate, rate):
@@ -135,10 +148,10 @@ def require_window(examples: Examples, window: int, adjustable: bool = False) ->
         max((each for each in examples.items if each.label == label), key=lambda each: len(each.recording))
         for label in set(examples.labels.tolist())
     )
-    shortest = min([*longest_stretches(examples), *by_class], key=lambda each: len(each.recording)).recording
+    shortest = min([*longest_segments(examples), *by_class], key=lambda each: len(each.recording)).recording
     if len(shortest) < window:
         cause, cure = too_short(shortest, window)
         other = f"use --window {len(shortest)} or less" if adjustable else "leave that log out"
         raise MlcError(cause, f"{cure}, or {other}.")
     if left_out := sum(len(example.recording) < window for example in examples.items):
-        notes.info("%d stretches between gaps or changes of label are shorter than the window", left_out)
+        notes.info("%d segments between gaps or changes of label are shorter than the window", left_out)

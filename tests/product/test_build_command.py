@@ -38,7 +38,7 @@ def test_writes_every_export_and_prints_what_metrics_hold(mlcc):
     metrics = json.loads(files["metrics.json"])
     assert f"held-out balanced accuracy: {metrics['balanced_accuracy']:.1%} (4 folds by log)" in printed
     assert f"worst-case latency: {metrics['worst_latency']:g} s" in printed
-    assert "true \\ given" in printed and "memory (bytes)" in printed
+    assert "true \\ predicted" in printed and "memory (bytes)" in printed
     mlcc("verify", "out", "data", "--min-accuracy", "1")
 
 

@@ -32,25 +32,29 @@ def test_the_wheel_holds_every_file_and_works_outside_the_checkout(tmp_path, exa
 
 
 def test_imports_run_one_way_as_the_architecture_says():
-    rows = re.findall(
-        r"^\| (`.*?) \|",
-        (ROOT / "docs/architecture.md").read_text("utf-8").split("## Kernels")[0],
-        re.MULTILINE,
-    )
-    names = [name for row in rows for name in re.findall(r"`(\w+)`", row)]
-    rank = {name: place for place, name in enumerate(["version", *names])}
+    rows = re.findall(r"^\| (`.*?) \|", (ROOT / "docs/architecture.md").read_text("utf-8"), re.MULTILINE)
+    layers = ["version", *(name for row in rows for name in re.findall(r"`([\w.]+)`", row))]
+
+    def rank(parts):
+        return layers.index(".".join(parts[:2]) if ".".join(parts[:2]) in layers else parts[0])
+
     upward = set()
-    for path in (ROOT / "mlccompiler").rglob("*.py"):
-        parts = path.relative_to(ROOT / "mlccompiler").with_suffix("").parts
+    for path in (ROOT / "mlccompiler").glob("*/**/*.py"):
+        own = path.relative_to(ROOT / "mlccompiler").with_suffix("").parts
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if (
-                isinstance(node, ast.ImportFrom)
-                and node.level == len(parts)
-                and not parts[0].startswith("__")
-            ):
-                targets = [node.module.split(".")[0]] if node.module else [alias.name for alias in node.names]
-                upward |= {(parts[0], target) for target in targets if rank[target] > rank[parts[0]]}
+            if isinstance(node, ast.ImportFrom) and node.level:
+                package = (*own[: -node.level], *filter(None, (node.module or "").split(".")))
+                upward |= {(own, package) for alias in node.names if rank((*package, alias.name)) > rank(own)}
     assert upward == set()
+
+
+def test_help_loads_no_heavy_library():
+    script = (
+        "import sys, mlccompiler.cli; print(*sorted({'numba', 'scipy', 'sklearn', 'pywt'} & {*sys.modules}))"
+    )
+    assert (
+        subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout.strip() == b""
+    )
 
 
 def test_the_manual_lists_every_public_name():

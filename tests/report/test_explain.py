@@ -99,8 +99,8 @@ def test_the_command(mlcc, files, tmp_path):
     ("at", "cause"),
     [
         ("11", "no whole window at 11 s"),
-        ("-1", "0.00 to 10.00 s"),
-        ("nan", "no whole"),
+        ("-1", "is not a time from 0"),
+        ("nan", "is not a time"),
         ("soon", "not a time"),
     ],
 )

@@ -139,7 +139,7 @@ def test_a_class_with_one_log_is_warned_of_first():
 def test_a_fixed_window_is_compared_with_others_by_quick_trees():
     text = page_of(built(levels(), window=26)).text
     caption = text.partition("Accuracy against window length")[2].partition("Accuracy against tree size")[0]
-    assert "quick trees" in caption and "the same 3 folds by log" in caption
+    assert "quickly retrained" in caption and "the same 3 folds by log" in caption
 
 
 def test_importance_and_subsets_show_the_feature_that_matters():

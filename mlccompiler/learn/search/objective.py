@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ...scoring.detection import found_and_quiet
-from ...scoring.playback import Windows
+from ...scoring.detection import hits_and_rejections
 from ...support.arrays import Codes, Floats, Indices
+from ...tasks.clips import Windows
 from ...tasks.task import Examples
 
 # Beside events, telling the lasting classes apart counts for this much of one event.
@@ -15,7 +15,7 @@ _SLIGHT_LOSS = 0.01
 def row_costs(
     examples: Examples, folds: frozenset[int], rows: Indices, window: int, miss_weight: float
 ) -> Floats:
-    """`costs[true, given]` for one training row, where each class has this many `rows`.
+    """Compute `costs[true, predicted]` for one training row, where each class has this many `rows`.
 
     A miss counts against the logs of its event, and a false alarm against all the other logs.
     """
@@ -38,28 +38,28 @@ def row_costs(
     return costs * (1 - np.eye(classes))
 
 
-def window_error(examples: Examples, truth: Indices, given: Codes) -> Floats:
-    """The balanced error among the lasting classes, over the last axis of `given`."""
+def window_error(examples: Examples, truth: Indices, predicted: Codes) -> Floats:
+    """Compute the balanced error among the lasting classes, over the last axis of `predicted`."""
     present = [label for label in examples.lasting if (truth == label).any()]
-    errors = [(given[..., truth == label] != label).mean(axis=-1) for label in present]
-    return np.asarray(np.mean(errors, axis=0) if errors else np.zeros(given.shape[:-1]))
+    errors = [(predicted[..., truth == label] != label).mean(axis=-1) for label in present]
+    return np.asarray(np.mean(errors, axis=0) if errors else np.zeros(predicted.shape[:-1]))
 
 
-def loss(examples: Examples, windows: Windows, given: Codes, miss_weight: float) -> Floats:
-    """From 0 to 1, over the last axis of `given`."""
+def loss(examples: Examples, windows: Windows, predicted: Codes, miss_weight: float) -> Floats:
+    """Compute the validation loss, from 0 to 1, over the last axis of `predicted`."""
     if not examples.events:
-        return window_error(examples, windows.truth, given)
+        return window_error(examples, windows.truth, predicted)
     terms = []
     for event in examples.events:
-        found, quiet = found_and_quiet(examples, windows, event, given == event)
+        found, quiet = hits_and_rejections(examples, windows, event, predicted == event)
         missed = (~found).sum(axis=-1) / max(found.shape[-1], 1)
         if quiet.shape[-1]:
             alarms = (~quiet).mean(axis=-1)
         else:  # only the time around the events can show a false alarm
-            alarms = np.minimum(((given == event) & ~windows.near).sum(axis=-1) / windows.resets.sum(), 1)
+            alarms = np.minimum(((predicted == event) & ~windows.near).sum(axis=-1) / windows.resets.sum(), 1)
         # Squares favour an operating point that keeps both kinds of error low.
         terms.append(np.sqrt(((missed * miss_weight) ** 2 + alarms**2) / (1 + miss_weight**2)))
     # The geometric mean, so that an event that is hard to find does not decide for the others.
     events = np.exp(np.log(np.array(terms) + _SLIGHT_LOSS).mean(axis=0)) - _SLIGHT_LOSS
     share = _LASTING_BESIDE_EVENTS if len(examples.lasting) > 1 else 0
-    return np.asarray((1 - share) * events + share * window_error(examples, windows.truth, given))
+    return np.asarray((1 - share) * events + share * window_error(examples, windows.truth, predicted))

@@ -1,14 +1,16 @@
-"""The candidates' values in training and validation windows, for all trees in one table."""
+"""Tables of the candidates' values in training and validation windows, shared by all tasks."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import accumulate
 
 import numpy as np
 
 from ...program import Program
-from ...scoring.playback import UNSCORED, Take, Windows, label_windows, play
+from ...scoring.playback import play
 from ...support.arrays import FeatureMatrix, Indices, Mask
+from ...tasks.clips import UNSCORED, Clip, Windows, label_windows
 from ...tasks.task import Examples
 from ..candidates import far_from_overflow, largest_values
 from ..tree.histograms import Binned, bin_values
@@ -16,32 +18,30 @@ from ..tree.histograms import Binned, bin_values
 
 @dataclass(frozen=True)
 class Part:
-    """The rows of one tree's examples."""
+    """The rows of a table that belong to one task."""
 
     examples: Examples
     windows: Windows
     first_row: int
 
     def in_folds(self, folds: frozenset[int]) -> Indices:
-        """Indices of `windows`."""
+        """Find the indices of `windows` that lie in these folds."""
         return np.flatnonzero(np.isin(self.examples.folds[self.windows.example], list(folds)))
 
     def groups(self, rows: Indices) -> Indices:
-        """For these rows of the table, their groups, numbered from 0."""
-        names = np.unique([each.recording.group or "" for each in self.examples.items], return_inverse=True)[
-            1
-        ]
+        """Number the groups of these table rows, from 0."""
+        names = np.array([each.recording.group or "" for each in self.examples.items])
         return np.unique(names[self.windows.example[rows - self.first_row]], return_inverse=True)[1]
 
     def scored_rows(self, folds: frozenset[int]) -> Indices:
-        """Rows of the table."""
+        """Find the table rows that lie in these folds and have a class."""
         own = self.in_folds(folds)
         return np.asarray(own[self.windows.truth[own] != UNSCORED] + self.first_row)
 
 
 @dataclass(frozen=True)
-class Sample:
-    """`truth` has the class of each row, and `safe` marks the candidates that stay far from overflow."""
+class Table:
+    """A row per window. `truth` has its class, and `safe` marks the candidates far from overflow."""
 
     window: int
     values: FeatureMatrix
@@ -49,21 +49,16 @@ class Sample:
     truth: Indices
     safe: Mask
 
+    @cached_property
+    def binned(self) -> Binned:
+        return bin_values(self.values)
 
-@dataclass(frozen=True)
-class Training(Sample):
-    binned: Binned
 
-
-def sample(bank: Program, window: int, tasks: Sequence[Examples], takes: Sequence[Sequence[Take]]) -> Sample:
-    """`takes` has a list for each task."""
+def tabulate(bank: Program, window: int, tasks: Sequence[Examples], clips: Sequence[Sequence[Clip]]) -> Table:
+    """Compute the candidates' values in the clips, which come in a list for each task."""
     bank = replace(bank, window=window)
-    windows = [label_windows(examples, own, window) for examples, own in zip(tasks, takes, strict=True)]
+    windows = [label_windows(examples, own, window) for examples, own in zip(tasks, clips, strict=True)]
     parts = tuple(map(Part, tasks, windows, accumulate(map(len, windows), initial=0)))
-    values = play(bank, [take for own in takes for take in own])
+    values = play(bank, [clip for own in clips for clip in own])
     truth = np.concatenate([each.truth for each in windows])
-    return Sample(window, values, parts, truth, far_from_overflow(bank, largest_values(values)))
-
-
-def for_training(plain: Sample) -> Training:
-    return Training(**vars(plain), binned=bin_values(plain.values))
+    return Table(window, values, parts, truth, far_from_overflow(bank, largest_values(values)))

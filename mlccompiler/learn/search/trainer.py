@@ -1,38 +1,33 @@
-"""Trees for one choice of window, variation and inputs, trained on some of the folds."""
+"""Training a tree for each task, with one set of hyperparameters, on some of the folds."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from ...devices import get_device
 from ...image.evidence import CONFIRMED_FEATURE_COUNT
+from ...image.nodes import TREE_STATE_BYTES
 from ...image.sizes import memory_budget, node_bytes, usage
-from ...pipeline.options import BuildOptions
 from ...program import Program, Sensor
 from ...program.limits import SLOTS_PER_SENSOR
 from ...support.arrays import Floats, Indices, Mask
 from ...support.errors import MlcError
 from ...tasks.task import Examples
-from ..augmentation import ANY_ANGLE, Variation
-from ..candidates import prices_of
-from ..clips import training_takes, validation_takes
-from ..tree.budget import Budget, Prices
-from ..tree.growing import Grown, Problem, grow
+from ..augmentation import AUGMENTATIONS, Augmentation
+from ..candidates import costs_of
+from ..clips import training_clips, validation_clips
+from ..options import Effort, TrainingOptions
+from ..tree.budget import Budget, FeatureCosts
+from ..tree.growing import Problem, UnprunedTree, grow
 from ..tree.pruning import Pruned, descend, prune, prune_within
 from .objective import row_costs
-from .tables import Part, Sample, Training, for_training, sample
+from .tables import Part, Table, tabulate
 
-# From the logs as they are, over other units of the sensor, to other people and mountings.
-VARIATIONS = {
-    "none": Variation(),
-    "unit": Variation(unit=True),
-    "mild": Variation(unit=True, turn=(0, 10), pace=1.12, strength=1.1, stretch=1.15),
-    "strong": Variation(unit=True, turn=(0, 22), pace=1.35, strength=1.2, stretch=1.5),
-}
-# What a node must save of the error, falling, so that the trees grow along the list.
-NODE_PRICES = np.array([0.1, 0.03, 0.01, 5e-3, 2.5e-3, 1.2e-3, 6e-4, 3e-4, 1.5e-4])
-_BYTE_PRICE = 3e-5
+# What a node must save of the error. They fall, so that the trees grow along the list.
+CCP_ALPHAS = np.array([0.1, 0.03, 0.01, 5e-3, 2.5e-3, 1.2e-3, 6e-4, 3e-4, 1.5e-4])
+_GAIN_PER_BYTE = 3e-5
 _MIN_GAIN = 1e-4
 _OVERGROWTH = 1.5
 # More nodes would leave too little memory for features.
@@ -40,85 +35,89 @@ _NODE_SHARE_OF_MEMORY = 0.55
 _TEACHER_NODES = 24
 # Classes times groups. Further groups are joined with the first.
 _MOST_CELLS = 72
+_MOTION_SECONDS = 2
 
 Folds = frozenset[int]
 
 
 @dataclass(frozen=True)
-class Choice:
-    """`sensors` are those that the trees may read, and `variation` is a key of VARIATIONS."""
+class Hyperparameters:
+    """The settings of one trial. `window` is in samples, and `augmentation` a key of AUGMENTATIONS."""
 
-    window: int
-    variation: str
+    rate: float
+    power: str
     sensors: tuple[Sensor, ...]
+    window: int
+    augmentation: str
     filters: bool
 
 
-@dataclass(frozen=True)
-class Trial:
-    """A tree for each task, grown in full."""
-
-    trainer: "Trainer"
-    choice: Choice
-    folds: Folds
-    trees: list[Grown]
-
-    def pruned(self, bias: float) -> list[Pruned]:
-        """At each of NODE_PRICES. `bias` multiplies the cost of a missed event."""
-        weight = self.trainer.options.miss_weight * bias
-        costs = [
-            row_costs(examples, self.folds, tree.counts[0], self.choice.window, weight)
-            for examples, tree in zip(self.trainer.tasks, self.trees, strict=True)
-        ]
-        return prune_within(self.trees, costs, NODE_PRICES, self.trainer.budget(self.choice))
-
-
 class Trainer:
-    """With `pinned`, every feature of `bank` stays in the program, and only the trees are trained."""
+    """Trains at the rate and power mode of `candidates`, a program with every feature that may be chosen.
 
-    def __init__(self, bank: Program, tasks: Sequence[Examples], options: BuildOptions, pinned: bool) -> None:
-        self.bank, self.tasks, self.options, self.pinned = bank, tasks, options, pinned
-        self.prices = Prices.uniform(len(bank.features)) if pinned else prices_of(bank)
-        self.tilt = ANY_ANGLE if options.any_orientation else options.tilt
+    `windows` are the lengths to try, rising. With `pinned`, every candidate stays in the program.
+    """
 
-    def training(self, window: int, variation: str, rows: int) -> Training:
+    def __init__(
+        self,
+        candidates: Program,
+        tasks: Sequence[Examples],
+        windows: Sequence[int],
+        options: TrainingOptions,
+        effort: Effort,
+        pinned: bool,
+    ) -> None:
+        self.candidates, self.tasks, self.windows = candidates, tasks, windows
+        self.options, self.effort, self.pinned = options, effort, pinned
+        self.device = get_device(candidates.device)
+        self.costs = FeatureCosts.uniform(len(candidates.features)) if pinned else costs_of(candidates)
+        self.folds = frozenset(fold for examples in tasks for fold in examples.folds.tolist())
+        self.validation_table, self.search_table = cache(self._validation_table), cache(self.training_table)
+
+    def training_table(self, window: int, augmentation: str, final: bool = False) -> Table:
+        """Tabulate augmented windows: more for the `final` fit, and fewer where the logs are few."""
+        most = self.effort.final_rows if final else self.effort.search_rows
+        samples = sum(len(each.recording) for examples in self.tasks for each in examples.items)
+        # Short windows cut the same motion into more pieces, which need no more copies.
+        recorded = samples // max(window, int(_MOTION_SECONDS * self.candidates.rate))
+        rows = int(np.clip(recorded * self.effort.copies * most // self.effort.search_rows, most // 12, most))
         random = np.random.default_rng([self.options.seed, window, rows])
-        varied = VARIATIONS[variation].tilted(self.tilt)
-        takes = [training_takes(each, window, rows // len(self.tasks), varied, random) for each in self.tasks]
-        return for_training(sample(self.bank, window, self.tasks, takes))
+        ranges = AUGMENTATIONS[augmentation].tilted(self.options.mounting_degrees)
+        clips = [training_clips(each, window, rows // len(self.tasks), ranges, random) for each in self.tasks]
+        table = tabulate(self.candidates, window, self.tasks, clips)
+        table.binned  # noqa: B018 - now, on all cores, and before the threads share it
+        return table
 
-    def validation(self, window: int, rows: int) -> Sample:
+    def _validation_table(self, window: int) -> Table:
         random = np.random.default_rng([self.options.seed, window])
-        mounting = Variation().tilted(self.tilt)
-        takes = [
-            validation_takes(each, window, rows // len(self.tasks), mounting, random) for each in self.tasks
-        ]
-        return sample(self.bank, window, self.tasks, takes)
+        mounting = Augmentation().tilted(self.options.mounting_degrees)
+        rows = self.effort.validation_rows // len(self.tasks)
+        clips = [validation_clips(each, window, rows, mounting, random) for each in self.tasks]
+        return tabulate(self.candidates, window, self.tasks, clips)
 
-    def budget(self, choice: Choice) -> Budget:
-        device = get_device(self.bank.device)
+    def _budget(self, trial: Hyperparameters) -> Budget:
+        device, trees, node = self.device, len(self.tasks), node_bytes(self.device)
         # In a node memory of its own, each tree but the last may waste a place.
-        padding = (len(self.tasks) - 1) * device.layout.separate_nodes
+        padding = (trees - 1) * device.layout.separate_nodes
         nodes = min(self.options.max_nodes or device.max_nodes, device.max_nodes - padding)
         if self.pinned:
-            memory = usage(self.bank)[-1]
-            free = (memory.limit - memory.used - 10 * len(self.tasks)) // max(node_bytes(device), 1)
-            # Pinned features may fill the addresses that ST's files write, and the build then says so.
-            fitting = max(free, 8 * len(self.tasks)) if node_bytes(device) else nodes
-            return Budget(self.prices, min(nodes, fitting), len(self.bank.features))
-        sensors = {Sensor.ACC, *choice.sensors}
-        size = memory_budget(device, sensors, len(self.tasks))
-        if node_bytes(device):
-            nodes = min(nodes, int(size * _NODE_SHARE_OF_MEMORY) // node_bytes(device))
+            memory = usage(self.candidates)[-1]
+            free = memory.limit - memory.used - TREE_STATE_BYTES * trees
+            if node:  # pinned features may fill the addresses that ST's files write, and the build says so
+                nodes = min(nodes, max(free // node, 8 * trees))
+            return Budget(self.costs, nodes, len(self.candidates.features))
+        sensors = {Sensor.ACC, *trial.sensors}
+        size = memory_budget(device, sensors, trees)
+        if node:
+            nodes = min(nodes, int(size * _NODE_SHARE_OF_MEMORY) // node)
         slots = device.max_slots - SLOTS_PER_SENSOR * len(sensors)
-        return Budget(
-            self.prices, nodes, CONFIRMED_FEATURE_COUNT, slots, size, node_bytes(device), _BYTE_PRICE
-        )
+        return Budget(self.costs, nodes, CONFIRMED_FEATURE_COUNT, slots, size, node, _GAIN_PER_BYTE)
 
-    def allowed(self, choice: Choice, samples: Sequence[Sample]) -> Mask:
-        signals = [feature.signal for feature in self.bank.features]
-        chosen = [s.sensor in choice.sensors and (choice.filters or s.filter is None) for s in signals]
-        allowed = np.all([each.safe for each in samples], axis=0) & np.array(chosen)
+    def _allowed(self, trial: Hyperparameters, training: Table) -> Mask:
+        """Mark the candidates that the trial may read, and that stay far from overflow."""
+        signals = [feature.signal for feature in self.candidates.features]
+        chosen = [s.sensor in trial.sensors and (trial.filters or s.filter is None) for s in signals]
+        allowed = training.safe & self.validation_table(trial.window).safe & np.array(chosen)
         if not allowed.any():
             raise MlcError(
                 "every feature comes near the largest number of the sensor's 16-bit format",
@@ -126,23 +125,21 @@ class Trainer:
             )
         return np.asarray(allowed)
 
-    def _labels(self, training: Training, part: Part, rows: Indices, allowed: Mask) -> Indices:
-        """Time around an event takes the lasting class that a small tree sees in it."""
+    def _labels(self, training: Table, part: Part, rows: Indices, allowed: Mask) -> Indices:
+        """Label the rows. Time around an event gets the lasting class that a small tree sees in it."""
         labels, classes = training.truth.copy(), len(part.examples.classes)
         unknown = rows[labels[rows] == classes]
         known = rows[np.isin(labels[rows], part.examples.lasting)]
         labels[unknown] = part.examples.lasting[0]
         if len(unknown) and len(known):
             weights = np.full(classes, 1 / len(known))
-            budget = Budget(Prices.uniform(len(allowed)), _TEACHER_NODES, _TEACHER_NODES)
+            budget = Budget(FeatureCosts.uniform(len(allowed)), _TEACHER_NODES, _TEACHER_NODES)
             (teacher,) = grow(training.binned, [Problem(known, labels, weights)], budget, allowed, _MIN_GAIN)
             nodes = prune(teacher, 1 - np.eye(classes), np.zeros(1)).nodes(0)
             labels[unknown] = descend(nodes, training.values, unknown)
         return labels
 
-    def _problem(
-        self, training: Training, part: Part, folds: Folds, allowed: Mask, by_group: bool
-    ) -> Problem:
+    def _problem(self, training: Table, part: Part, folds: Folds, allowed: Mask, by_group: bool) -> Problem:
         rows, classes = part.scored_rows(folds), len(part.examples.classes)
         labels = self._labels(training, part, rows, allowed)
         counts = np.bincount(labels[rows], minlength=classes)
@@ -153,14 +150,22 @@ class Trainer:
         labels[rows] = labels[rows] * count + groups
         return Problem(rows, labels, weights / max((weights * counts).sum(), 1e-12), count)
 
-    def trial(
-        self, choice: Choice, folds: Folds, training: Training, allowed: Mask, by_group: bool = False
-    ) -> Trial:
-        """`by_group` favours splits that hold for every group, and takes several times as long."""
+    def grow(
+        self, trial: Hyperparameters, folds: Folds, training: Table, by_group: bool = False
+    ) -> list[UnprunedTree]:
+        """Grow a tree for each task. `by_group` favours splits that hold for every group, and is slower."""
+        allowed, budget = self._allowed(trial, training), self._budget(trial)
         problems = [self._problem(training, part, folds, allowed, by_group) for part in training.parts]
-        budget = self.budget(choice)
         # A small tree is best cut from a much larger one.
         overgrowth = _OVERGROWTH if budget.nodes > 16 else 2 * _OVERGROWTH
-        return Trial(
-            self, choice, folds, grow(training.binned, problems, budget, allowed, _MIN_GAIN, overgrowth)
-        )
+        return grow(training.binned, problems, budget, allowed, _MIN_GAIN, overgrowth)
+
+    def prune(
+        self, trial: Hyperparameters, folds: Folds, trees: Sequence[UnprunedTree], miss_cost: float
+    ) -> list[Pruned]:
+        """Prune the trees at each of CCP_ALPHAS. `miss_cost` multiplies the weight of a missed event."""
+        costs = [
+            row_costs(examples, folds, tree.counts[0], trial.window, self.options.miss_weight * miss_cost)
+            for examples, tree in zip(self.tasks, trees, strict=True)
+        ]
+        return prune_within(trees, costs, CCP_ALPHAS, self._budget(trial))

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...devices import Device
-from ...pipeline.options import BuildOptions
+from ...devices import Device, get_device
+from ...program import Program
 from ...support.errors import MlcError, notes
-from ...tasks.task import Examples, longest_stretches, require_window, too_short
+from ...tasks.task import Examples, longest_segments, require_window, too_short
+from ..options import TrainingOptions
 
 DEFAULT_LATENCY = 5.0
 _SECONDS = (0.5, 1.0, 5 / 3, 2.5, 4.0, 6.0, 10.0)
@@ -18,8 +19,8 @@ _FEWEST_SAMPLES = 4
 _SHORT_SHARE = 0.1
 
 
-def most_end_counter(options: BuildOptions, seconds: float) -> int:
-    """The largest that keeps the worst case within the latency, by default the windows nearest to 5 s."""
+def most_end_counter(options: TrainingOptions, seconds: float) -> int:
+    """Find the largest end counter within the latency, by default the number of windows nearest to 5 s."""
     if not options.meta:
         return 0
     if options.max_latency is None:
@@ -27,7 +28,7 @@ def most_end_counter(options: BuildOptions, seconds: float) -> int:
     return max(math.floor(options.max_latency / seconds + 1e-9) - 2, 0)
 
 
-def _given_window(window: int, device: Device, rate: float, options: BuildOptions) -> int:
+def _given_window(window: int, device: Device, rate: float, options: TrainingOptions) -> int:
     if not 1 <= window <= device.max_window:
         raise MlcError(
             f"a window of {window} samples at {rate:g} Hz is outside the limit of 1 to {device.max_window}",
@@ -43,12 +44,12 @@ def _given_window(window: int, device: Device, rate: float, options: BuildOption
 
 
 def _longest_held(examples: Examples) -> int:
-    """The longest window that nearly all logs of each class hold, and that leaves each class two windows."""
-    stretches = longest_stretches(examples)
+    """Find the longest window that nearly all logs of each class hold, and that each class holds twice."""
+    segments = longest_segments(examples)
     limits = []
     for label in np.unique(examples.labels).tolist():
         lengths = [len(each.recording) for each in examples.items if each.label == label]
-        logs = [len(each.recording) for each in stretches if each.label == label] or [max(lengths)]
+        logs = [len(each.recording) for each in segments if each.label == label] or [max(lengths)]
         limits += [
             sorted(logs)[int(len(logs) * _SHORT_SHARE)],
             max(sorted([0, *lengths])[-2], max(lengths) // 2),
@@ -57,9 +58,10 @@ def _longest_held(examples: Examples) -> int:
 
 
 def window_choices(
-    tasks: Sequence[Examples], device: Device, rate: float, options: BuildOptions, fixed: int | None
+    tasks: Sequence[Examples], candidates: Program, options: TrainingOptions, fixed: int | None
 ) -> list[int]:
-    """Rising, in samples. Refuses logs that are too short."""
+    """List the window lengths to try, in samples and rising. Refuses logs that are too short."""
+    device, rate = get_device(candidates.device), candidates.rate
     if fixed is not None:
         for examples in tasks:
             require_window(examples, _given_window(fixed, device, rate, options), adjustable=True)
@@ -79,7 +81,7 @@ def usual_window(windows: Sequence[int], rate: float) -> int:
 
 
 def note_short_logs(examples: Examples, window: int) -> None:
-    short = [each.recording for each in longest_stretches(examples) if len(each.recording) < window]
+    short = [each.recording for each in longest_segments(examples) if len(each.recording) < window]
     if short:
         cause, cure = too_short(short[0], window)
         others = f" and {len(short) - 1} more are" if short[1:] else " is"

@@ -11,13 +11,13 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ...support import float16
 from ...support.arrays import FeatureMatrix, Floats
-from .budget import Budget, Prices
+from .budget import Budget, FeatureCosts
 from .growing import Problem, grow
 from .histograms import bin_values
 from .pruning import descend, prune
 
 
-def _halves(X: Floats) -> FeatureMatrix:
+def _float16(X: Floats) -> FeatureMatrix:
     if X.dtype != np.float16 and max(X.max(), -X.min()) > float16.MAX:
         raise ValueError(f"X has values beyond ±{float16.MAX:g}, which the sensor's numbers cannot hold")
     return X.astype(np.float16, copy=False)
@@ -29,8 +29,8 @@ class BudgetTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
     Args:
         max_nodes: The most tests that the tree may have.
         feature_limit: The most distinct columns that it may read. None is no limit.
-        feature_cost: The gain, in nats per row, that a split owes for reading a new column.
-        ccp_alpha: The price of a node in pruning, as a share of the weighted rows misclassified.
+        feature_cost: The gain, in nats per row, that a split must bring to read a new column.
+        ccp_alpha: What a node must save to survive pruning, as a share of the weighted rows misclassified.
         class_weight: "balanced", a dict or None, as in scikit-learn.
 
     Attributes:
@@ -52,7 +52,7 @@ class BudgetTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         self.class_weight = class_weight
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """`X` has a row per window and a column per candidate feature."""
+        """Grow and prune the tree. `X` has a row per window and a column per candidate feature."""
         values, names = validate_data(self, X, y, dtype=[np.float64, np.float32, np.float16])
         check_classification_targets(names)
         columns = values.shape[1]
@@ -62,9 +62,11 @@ class BudgetTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         self.classes_, labels = np.unique(names, return_inverse=True)
         weights = compute_class_weight(self.class_weight, classes=self.classes_, y=names)
         weights /= weights[labels].sum()
-        budget = Budget(Prices.uniform(columns), self.max_nodes, features, byte_price=self.feature_cost)
+        budget = Budget(
+            FeatureCosts.uniform(columns), self.max_nodes, features, gain_per_byte=self.feature_cost
+        )
         problem = Problem(np.arange(len(labels)), labels, weights)
-        (tree,) = grow(bin_values(_halves(values)), [problem], budget, np.ones(columns, bool))
+        (tree,) = grow(bin_values(_float16(values)), [problem], budget, np.ones(columns, bool))
         costs = weights[:, None] * (1 - np.eye(len(weights)))
         self.nodes_ = prune(tree, costs, np.array([self.ccp_alpha]), keep_root=False).nodes(0)
         return self
@@ -72,4 +74,4 @@ class BudgetTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         check_is_fitted(self)
         values = validate_data(self, X, reset=False, dtype=[np.float64, np.float32, np.float16])
-        return np.asarray(self.classes_[descend(self.nodes_, _halves(values), np.arange(len(values)))])
+        return np.asarray(self.classes_[descend(self.nodes_, _float16(values), np.arange(len(values)))])

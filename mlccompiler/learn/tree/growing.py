@@ -19,7 +19,7 @@ _SMALL_NODE = 0.01
 
 @dataclass(frozen=True)
 class Problem:
-    """What one tree learns from. `weights` has that of a row of each class.
+    """The rows that one tree learns from. `weights` has the weight of one row of each class.
 
     `cells` has, for every row of the table, its class times `groups` plus its group.
     """
@@ -31,8 +31,8 @@ class Problem:
 
 
 @dataclass
-class Grown:
-    """One tree. A parent comes before its children, and a node's `gt` child follows its `le` child."""
+class UnprunedTree:
+    """A tree as grown. A parent comes before its children, and a node's `gt` child follows its `le` child."""
 
     tested: list[int] = field(default_factory=list)
     thresholds: list[float] = field(default_factory=list)
@@ -48,10 +48,10 @@ class Grown:
 
 
 @dataclass(frozen=True)
-class _Bud:
-    """A leaf that may yet be split, with the best gain and bin of each lane."""
+class _FrontierLeaf:
+    """A leaf that may yet be split, with the best gain and bin of each candidate's lane."""
 
-    tree: Grown
+    tree: UnprunedTree
     problem: Problem
     node: int
     rows: Indices
@@ -68,23 +68,24 @@ class _Grower:
         lanes = (self.blocks[:, None] * LANES + np.arange(LANES)).ravel()
         self.candidates = lanes[lanes < len(allowed)]
         self.allowed = allowed[self.candidates]
-        self.merit = budget.prices.merit[self.candidates]
+        self.merit = budget.costs.merit[self.candidates]
         self.charges = np.zeros(len(self.candidates))
-        # Each bud, and its best gain after the charges.
-        self.buds: list[_Bud] = []
+        # Each frontier leaf, and its best gain after the charges.
+        self.frontier: list[_FrontierLeaf] = []
         self.offers: list[float] = []
 
     def histogram(self, problem: Problem, rows: Indices) -> Histogram:
         return count(self.binned, self.blocks, rows, problem.cells, len(problem.weights) * problem.groups)
 
-    def offer(self, bud: _Bud) -> float:
-        best = float((bud.gains - self.charges).max())
+    def offer(self, leaf: _FrontierLeaf) -> float:
+        best = float((leaf.gains - self.charges).max())
         # Every tree needs a node, so roots come first, whatever they gain.
-        return np.inf if bud.node == 0 and best > -np.inf else best
+        return np.inf if leaf.node == 0 and best > -np.inf else best
 
-    def sprout(
-        self, tree: Grown, problem: Problem, rows: Indices, histogram: Histogram | None = None
+    def push(
+        self, tree: UnprunedTree, problem: Problem, rows: Indices, histogram: Histogram | None = None
     ) -> None:
+        """Add a leaf for these rows, and put it on the frontier unless it is pure."""
         cells = len(problem.weights) * problem.groups
         totals = np.bincount(problem.cells[rows], minlength=cells).reshape(-1, problem.groups)
         node = tree.add_leaf(totals.sum(axis=1))
@@ -95,50 +96,50 @@ class _Grower:
         gains = np.where(self.allowed, gains[: len(self.allowed)] * self.merit, -np.inf)
         # Subtracting from it saves counting the larger child, unless that has fewer rows than it has bins.
         kept = histogram if len(rows) > cells * BINS else None
-        self.buds.append(_Bud(tree, problem, node, rows, kept, gains, bins))
-        self.offers.append(self.offer(self.buds[-1]))
+        self.frontier.append(_FrontierLeaf(tree, problem, node, rows, kept, gains, bins))
+        self.offers.append(self.offer(self.frontier[-1]))
 
-    def widest(self, bud: _Bud, lanes: Indices) -> int:
-        """Of equally good splits, the one whose gap is widest against the spread on its two sides."""
-        rows = bud.rows[:: -(-len(bud.rows) // _TIE_ROWS)]
+    def widest(self, leaf: _FrontierLeaf, lanes: Indices) -> int:
+        """Pick, of equally good splits, the one whose gap is widest against the spread on its two sides."""
+        rows = leaf.rows[:: -(-len(leaf.rows) // _TIE_ROWS)]
         columns = self.candidates[lanes]
         values = self.binned.values[np.ix_(rows, columns)].astype(np.float32)
-        le = values <= self.binned.edges[bud.bins[lanes], columns]
+        le = values <= self.binned.edges[leaf.bins[lanes], columns]
         lows, highs = (np.ma.array(values, mask=side) for side in (~le, le))
         gaps = highs.min(axis=0) - lows.max(axis=0)
         margins = gaps / (np.ma.ptp(lows, axis=0) + np.ma.ptp(highs, axis=0) + gaps)
         return int(lanes[margins.filled(0).argmax()])
 
-    def threshold(self, bud: _Bud, lane: int, values: Floats) -> float:
-        """The middle of the best gap between the node's values, in the filled bins beside the chosen edge."""
-        weights, labels = bud.problem.weights, bud.problem.cells[bud.rows] // bud.problem.groups
+    def threshold(self, leaf: _FrontierLeaf, lane: int, values: Floats) -> float:
+        """Find the middle of the best gap between the leaf's values, in the bins beside the chosen edge."""
+        weights, labels = leaf.problem.weights, leaf.problem.cells[leaf.rows] // leaf.problem.groups
         edges = np.r_[-np.inf, self.binned.edges[:, self.candidates[lane]], np.inf]
-        le = values <= edges[bud.bins[lane] + 1]
+        le = values <= edges[leaf.bins[lane] + 1]
         low, high = edges[np.searchsorted(edges, [values[le].max(), values[~le].min()]) - [1, 0]]
         near = np.flatnonzero((values > low) & (values <= high))
         near = near[np.argsort(values[near], kind="stable")]
         gaps = np.flatnonzero(np.diff(values[near]))
         passed = np.eye(len(weights))[labels[near]].cumsum(axis=0)[gaps]
         passed += np.bincount(labels[values <= low], minlength=len(weights))
-        left = entropy(passed * weights) + entropy((bud.tree.counts[bud.node] - passed) * weights)
+        left = entropy(passed * weights) + entropy((leaf.tree.counts[leaf.node] - passed) * weights)
         best = gaps[left.astype(np.float32).argmin()]
         return float(between(values[near[best]], values[near[best + 1]]))
 
     def split(self, index: int, lane: int) -> int:
-        bud, candidate = self.buds.pop(index), int(self.candidates[lane])
+        leaf, candidate = self.frontier.pop(index), int(self.candidates[lane])
         del self.offers[index]
-        values = self.binned.values[bud.rows, candidate].astype(np.float64)
-        tree, threshold = bud.tree, self.threshold(bud, lane, values)
-        tree.tested[bud.node], tree.thresholds[bud.node] = candidate, threshold
-        tree.le[bud.node] = len(tree.le)
-        sides = [bud.rows[values <= threshold], bud.rows[values > threshold]]
+        values = self.binned.values[leaf.rows, candidate].astype(np.float64)
+        tree, threshold = leaf.tree, self.threshold(leaf, lane, values)
+        tree.tested[leaf.node], tree.thresholds[leaf.node] = candidate, threshold
+        tree.le[leaf.node] = len(tree.le)
+        sides = [leaf.rows[values <= threshold], leaf.rows[values > threshold]]
         known: list[Histogram | None] = [None, None]
-        if bud.histogram is not None:
+        if leaf.histogram is not None:
             smaller = int(len(sides[1]) < len(sides[0]))
-            known[smaller] = counted = self.histogram(bud.problem, sides[smaller])
-            known[1 - smaller] = np.subtract(bud.histogram, counted, out=bud.histogram)
+            known[smaller] = counted = self.histogram(leaf.problem, sides[smaller])
+            known[1 - smaller] = np.subtract(leaf.histogram, counted, out=leaf.histogram)
         for rows, histogram in zip(sides, known, strict=True):
-            self.sprout(tree, bud.problem, rows, histogram)
+            self.push(tree, leaf.problem, rows, histogram)
         return candidate
 
     def step(self, affordable: Mask, charges: Floats) -> int | None:
@@ -146,15 +147,15 @@ class _Grower:
         charges = np.where(affordable, charges, np.inf)[self.candidates]
         if not np.array_equal(charges, self.charges):
             self.charges = charges
-            self.offers = [self.offer(bud) for bud in self.buds]
+            self.offers = [self.offer(leaf) for leaf in self.frontier]
         if max(self.offers, default=-np.inf) <= self.min_gain:
             return None
         index = self.offers.index(max(self.offers))
-        bud = self.buds[index]
-        net, weight = bud.gains - charges, (bud.tree.counts[bud.node] * bud.problem.weights).sum()
+        leaf = self.frontier[index]
+        net, weight = leaf.gains - charges, (leaf.tree.counts[leaf.node] * leaf.problem.weights).sum()
         ties = np.flatnonzero(net >= net.max() - _TIE * weight)
         if len(ties) > 1 and weight > _SMALL_NODE:
-            return self.split(index, self.widest(bud, ties[:_TIES_COMPARED]))
+            return self.split(index, self.widest(leaf, ties[:_TIES_COMPARED]))
         return self.split(index, int(ties[0]))
 
 
@@ -165,12 +166,15 @@ def grow(
     allowed: Mask,
     min_gain: float = 1e-9,
     overgrowth: float = 1.0,
-) -> list[Grown]:
-    """A tree for each problem. With `overgrowth`, that many nodes count as one, for pruning to settle."""
+) -> list[UnprunedTree]:
+    """Grow a tree for each problem, on the `allowed` candidates.
+
+    The trees may have `overgrowth` times the budget's nodes, which pruning then takes back.
+    """
     grower = _Grower(binned, allowed, budget, min_gain)
-    trees = [Grown() for _ in problems]
+    trees = [UnprunedTree() for _ in problems]
     for tree, problem in zip(trees, problems, strict=True):
-        grower.sprout(tree, problem, problem.rows)
+        grower.push(tree, problem, problem.rows)
     tested: list[int] = []
     while (candidate := grower.step(*budget.offer(tested, int(len(tested) / overgrowth)))) is not None:
         tested.append(candidate)

@@ -28,7 +28,10 @@ Histogram = NDArray[np.int32]
 
 @dataclass(frozen=True)
 class Binned:
-    """`codes` is indexed by block, row and lane. Bin b of a candidate ends at `edges[b, candidate]`."""
+    """Feature values with their bins.
+
+    `codes` is indexed by block, row and lane. Bin b of a candidate ends at `edges[b, candidate]`.
+    """
 
     values: FeatureMatrix
     codes: Codes
@@ -36,7 +39,7 @@ class Binned:
 
 
 def _choose_edges(values: FeatureMatrix) -> FeatureMatrix:
-    """Near the quantiles, each moved to the widest gap around it, since classes part at gaps."""
+    """Put bin edges near the quantiles, each in the widest gap around it, since classes part at gaps."""
     step = -(-len(values) // _EDGE_SAMPLE)
     ordered = np.sort(np.ascontiguousarray(values[::step].T, float32))
     ordered = np.nan_to_num(ordered, nan=float16.MAX, posinf=float16.MAX, neginf=-float16.MAX)
@@ -53,14 +56,14 @@ def _choose_edges(values: FeatureMatrix) -> FeatureMatrix:
 
 
 def between(lower: NDArray[np.floating], upper: NDArray[np.floating]) -> FeatureMatrix:
-    """The half in the middle of each gap: at or above `lower`, and below `upper` where they differ."""
+    """Find the float16 in the middle of each gap: at or above `lower`, and below `upper` if they differ."""
     middle = ((np.asarray(lower, np.float64) + upper) / 2).astype(np.float16)
     return np.where(middle < upper, middle, lower).astype(np.float16) + np.float16(0)
 
 
 @inlined
 def _rank(pattern: np.int16) -> np.int16:
-    """An integer that sorts as the half of these bits does."""
+    """Map the bits of a float16 to an integer that sorts as the number does."""
     return np.int16(-(pattern & 0x7FFF) if pattern < 0 else pattern)
 
 
@@ -112,7 +115,7 @@ def count(binned: Binned, blocks: Indices, rows: Indices, cells: Indices, size: 
 
 @inlined
 def _x_log_x(x: float32) -> float32:
-    """In plain arithmetic, which vectorises and gives the same bits on every processor."""
+    """Compute x ln x in plain arithmetic, which vectorises and gives the same bits on every processor."""
     bits = float32(x).view(int32)
     exponent = int32(int32(bits - 0x3F3504F3) >> 23)  # the mantissa then lies within 1/√2 and √2
     mantissa = int32(bits - (exponent << 23)).view(float32)
@@ -124,7 +127,7 @@ def _x_log_x(x: float32) -> float32:
 
 @inlined
 def _parted(part: float32, whole: float32) -> float32:
-    """Minus the entropy of parting `whole` so, times its weight."""
+    """Compute minus the entropy of taking `part` from `whole`, times the weight of `whole`."""
     return _x_log_x(part) + _x_log_x(max(whole - part, float32(0))) - _x_log_x(whole)
 
 
@@ -136,7 +139,7 @@ def _scan(
     gains: NDArray[float32],
     bins: Indices,
 ) -> None:
-    """For each candidate, the most that a split gains, and the bin that it comes after.
+    """Find each candidate's best gain, and the bin after which that split lies.
 
     The gain is what the side tells of the class, less a share of what it tells of the group within a class.
     """
@@ -183,13 +186,13 @@ def _scan(
 
 
 def entropy(weights: Floats) -> Floats:
-    """In nats, times the total weight, over the last axis."""
+    """Compute the entropy over the last axis, in nats, times the total weight."""
     shares = weights / np.maximum(weights.sum(axis=-1, keepdims=True), 1e-300)
     return np.asarray(-(weights * np.log(np.where(shares > 0, shares, 1))).sum(axis=-1))
 
 
 def best_splits(histogram: Histogram, totals: Indices, weights: Floats) -> tuple[Floats, Indices]:
-    """The gain of each lane's best split, and its bin. `totals` is by class and group, `weights` by class."""
+    """Find the gain and bin of each lane's best split. `totals` is by class and group, `weights` by class."""
     gains = np.empty(len(histogram) * LANES, float32)
     bins = np.empty(len(gains), np.int64)
     weight = (totals.sum(axis=1) * weights).sum()

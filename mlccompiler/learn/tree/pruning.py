@@ -1,4 +1,4 @@
-"""Cost-complexity pruning: for each price of a node, the subtree with the least error plus price."""
+"""Cost-complexity pruning: for each `ccp_alpha`, the subtree with the least error + ccp_alpha × nodes."""
 
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -11,32 +11,33 @@ from ...program import Leaf, Node, preorder
 from ...simulator.decisions import reach_leaves
 from ...support.arrays import FeatureMatrix, Floats, Indices, Mask
 from .budget import Budget
-from .growing import LEAF, Grown
+from .growing import LEAF, UnprunedTree
 
-_FINE_PRICES = np.r_[0.0, np.geomspace(1e-5, 1, 62).astype(np.float32), np.inf]
+_FINE_ALPHAS = np.r_[0.0, np.geomspace(1e-5, 1, 62).astype(np.float32), np.inf]
 
 
 @dataclass(frozen=True)
 class Pruned:
-    """A row per price and a column per node of `tree`: whether it still splits, and the class given there.
+    """A tree pruned at several values of `ccp_alpha`, with a row for each.
 
-    `errors` has the cost of the training rows at each price.
+    `splits` marks the nodes that still split, and `classes` has the class predicted at each node. `errors`
+    has the cost of the training rows.
     """
 
-    tree: Grown
+    tree: UnprunedTree
     splits: Mask
     classes: Indices
     errors: Floats
 
-    def tested(self, price: int) -> Indices:
-        return np.compress(self.splits[price], self.tree.tested)
+    def tested(self, alpha_index: int) -> Indices:
+        return np.compress(self.splits[alpha_index], self.tree.tested)
 
-    def nodes(self, price: int) -> tuple[Node, ...]:
-        """As a program holds them, but testing candidates and giving class numbers."""
-        return _linked(self.tree, self.splits[price], self.classes[price])
+    def nodes(self, alpha_index: int) -> tuple[Node, ...]:
+        """List the nodes as a program holds them, but testing candidates and giving class numbers."""
+        return _linked(self.tree, self.splits[alpha_index], self.classes[alpha_index])
 
 
-def _linked(tree: Grown, splits: Mask, results: Indices) -> tuple[Node, ...]:
+def _linked(tree: UnprunedTree, splits: Mask, results: Indices) -> tuple[Node, ...]:
     def link(node: int) -> Leaf | int:
         return node if splits[node] else Leaf(int(results[node]))
 
@@ -50,36 +51,36 @@ def _linked(tree: Grown, splits: Mask, results: Indices) -> tuple[Node, ...]:
     )
 
 
-def leaves_of(tree: Grown, values: FeatureMatrix, rows: Indices) -> Indices:
-    """The leaf of the unpruned tree that each of these rows reaches."""
+def leaves_of(tree: UnprunedTree, values: FeatureMatrix, rows: Indices) -> Indices:
+    """Find the leaf of the unpruned tree that each of these rows reaches."""
     nodes = _linked(tree, np.array(tree.tested) != LEAF, np.arange(len(tree.tested)))
     return descend(nodes, values, rows)
 
 
 def descend(nodes: Sequence[Node], values: FeatureMatrix, rows: Indices) -> Indices:
-    """The result for each of these rows, reading only the columns that the nodes test."""
+    """Find the result for each of these rows, reading only the columns that the nodes test."""
     columns = dict(zip(sorted({node.value for node in nodes}), count()))
     narrowed = [Node(columns[node.value], node.threshold, node.le, node.gt) for node in nodes]
     return reach_leaves(narrowed, values[np.ix_(rows, np.array(list(columns)))].astype(np.float32))
 
 
-def _errors(tree: Grown, costs: Floats) -> Floats:
-    """For each node as a leaf, and each class that it might give."""
+def _errors(tree: UnprunedTree, costs: Floats) -> Floats:
+    """Compute the error of each node as a leaf, for each class that it might predict."""
     return np.asarray((np.array(tree.counts)[:, :, None] * costs).sum(axis=1))
 
 
 def prune(
-    tree: Grown, costs: Floats, prices: Floats, within: Mask | None = None, keep_root: bool = True
+    tree: UnprunedTree, costs: Floats, ccp_alphas: Floats, within: Mask | None = None, keep_root: bool = True
 ) -> Pruned:
-    """`costs[true, given]` is the error of one row. Only nodes `within` may split."""
+    """Prune at each alpha. `costs[true, predicted]` is one row's error. Only nodes `within` may split."""
     errors = _errors(tree, costs)
-    classes = np.tile(errors.argmin(axis=1)[:, None], len(prices))
-    least = np.tile(errors.min(axis=1)[:, None], len(prices))
+    classes = np.tile(errors.argmin(axis=1)[:, None], len(ccp_alphas))
+    least = np.tile(errors.min(axis=1)[:, None], len(ccp_alphas))
     splits = np.zeros(least.shape, bool)
     inner = [(node, le) for node, le in enumerate(tree.le) if le != LEAF]
     for node, le in reversed(inner):
         if within is None or within[node]:
-            split = least[le] + least[le + 1] + prices
+            split = least[le] + least[le + 1] + ccp_alphas
             splits[node] = (split < least[node] * (1 - 1e-9)) | (keep_root and node == 0)
             least[node] = np.minimum(least[node], split)
     for node, le in inner:
@@ -89,9 +90,9 @@ def prune(
     return Pruned(tree, splits.T, classes.T, left)
 
 
-def _fitting(trees: Sequence[Grown], costs: Sequence[Floats], budget: Budget) -> list[Mask]:
-    """The nodes that stay at the lowest price at which all trees fit, and as many more as then still do."""
-    trials = [prune(tree, cost, _FINE_PRICES) for tree, cost in zip(trees, costs, strict=True)]
+def _fitting(trees: Sequence[UnprunedTree], costs: Sequence[Floats], budget: Budget) -> list[Mask]:
+    """Mark the nodes that stay at the lowest `ccp_alpha` at which all trees fit, and any more that fit."""
+    pruned = [prune(tree, cost, _FINE_ALPHAS) for tree, cost in zip(trees, costs, strict=True)]
 
     def fits(kept: Sequence[Mask]) -> bool:
         return budget.holds(
@@ -99,16 +100,16 @@ def _fitting(trees: Sequence[Grown], costs: Sequence[Floats], budget: Budget) ->
         )
 
     step = bisect_left(
-        range(len(_FINE_PRICES) - 1), True, key=lambda at: fits([t.splits[at] for t in trials])
+        range(len(_FINE_ALPHAS) - 1), True, key=lambda at: fits([t.splits[at] for t in pruned])
     )
-    kept = [trial.splits[max(step - 1, 0)].copy() for trial in trials]
+    kept = [each.splits[max(step - 1, 0)].copy() for each in pruned]
     least = [_errors(tree, cost).min(axis=1) for tree, cost in zip(trees, costs, strict=True)]
-    # One step of price can take many nodes, so those of the last step go singly, the least useful first.
+    # One step of alpha can remove many nodes, so those of the last step go singly, the least useful first.
     while not fits(kept):
         *_, index, node = min(
             (least[index][node] - least[index][tree.le[node] : tree.le[node] + 2].sum(), index, node)
             for index, tree in enumerate(trees)
-            for node in np.flatnonzero(kept[index] & ~trials[index].splits[step]).tolist()
+            for node in np.flatnonzero(kept[index] & ~pruned[index].splits[step]).tolist()
             if not kept[index][tree.le[node] : tree.le[node] + 2].any()
         )
         kept[index][node] = False
@@ -116,8 +117,8 @@ def _fitting(trees: Sequence[Grown], costs: Sequence[Floats], budget: Budget) ->
 
 
 def prune_within(
-    trees: Sequence[Grown], costs: Sequence[Floats], prices: Floats, budget: Budget
+    trees: Sequence[UnprunedTree], costs: Sequence[Floats], ccp_alphas: Floats, budget: Budget
 ) -> list[Pruned]:
-    """`prune` for each tree, such that all fit the budget together."""
+    """Prune each tree, such that all fit the budget together."""
     parts = zip(trees, costs, _fitting(trees, costs, budget), strict=True)
-    return [prune(tree, cost, prices, kept) for tree, cost, kept in parts]
+    return [prune(tree, cost, ccp_alphas, kept) for tree, cost, kept in parts]

@@ -27,7 +27,7 @@ def _moments(signals: Block, centred: Block) -> list[Block]:
 
 
 def _shape(centred: Block) -> list[Block]:
-    """The zero-crossing rate, and the height of the highest peak and its width at half of that."""
+    """Compute the zero-crossing rate, and the highest peak's height and its width at half of that."""
     places, top = np.arange(centred.shape[-1]), centred.argmax(axis=-1)[..., None]
     height = centred.max(axis=-1)
     low = centred <= height[..., None] / 2
@@ -38,7 +38,7 @@ def _shape(centred: Block) -> list[Block]:
 
 
 def _spectrum(centred: Block) -> list[Block]:
-    """The dominant frequency and its power, and the power in each of the octaves below half the rate."""
+    """Compute the dominant frequency, its power, and the power in each octave below half the rate."""
     power = np.abs(np.fft.rfft(centred)) ** 2
     edges = [0, *(power.shape[-1] >> octave for octave in reversed(range(_BANDS)))]
     bands = [power[..., first:stop].sum(axis=-1) for first, stop in pairwise(edges)]
@@ -53,7 +53,7 @@ def _sub_bands(centred: Block) -> list[Block]:
 
 
 def rich_features(windows: Block) -> Block:
-    """A row per window, from samples indexed by window, sensor, time and axis. The norm is a fourth axis.
+    """Compute a row per window, from samples indexed by window, sensor, time and axis, and their norm.
 
     Powers are logarithms, which suits the models that measure distances.
     """
