@@ -1,18 +1,16 @@
-"""mlcc data: what was understood of the logs."""
+"""mlcc data: summarise the logs of a data set."""
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from ..logs import ClassSummary, LogOptions, find_copies, require_rates, summarise
 from ..support.errors import MlcError, notes
 from .app import JsonOption, app
 from .log_options import with_log_options
 from .output import say, say_json, say_table
-
-if TYPE_CHECKING:
-    from ..logs import ClassSummary, LogOptions
 
 _PEAK_UNITS = {"acc": "g", "gyro": "dps", "ext": "gauss", "high_g": "g (high-g)"}
 _HEADER = ["split", "class", "groups", "logs", "samples", "duration", "rate", "range used"]
@@ -20,7 +18,7 @@ _HEADER += ["gravity (x y z)", "gaps", "skipped rows", "duplicates"]
 _SHOWN_COPIES = 10
 
 
-def _row(each: "ClassSummary") -> list[object]:
+def _row(each: ClassSummary) -> list[object]:
     gravity = " ".join(f"{round(value, 2) + 0.0:+.2f}" for value in each.gravity or ())
     return [
         each.split,
@@ -44,11 +42,10 @@ def _row(each: "ClassSummary") -> list[object]:
 @with_log_options
 def data(
     source: Annotated[Path, typer.Argument(metavar="SOURCE", help="A data folder, a log or a project.")],
-    log_options: "LogOptions",
+    log_options: LogOptions,
     as_json: JsonOption = False,
 ) -> None:
-    """Show what was understood of the logs: classes, groups, rates, ranges, gravity and faults."""
-    from ..logs import find_copies, require_rates, summarise
+    """Summarise labelled logs: classes, groups, sample rates, peak values, gravity and faults."""
     from ..pipeline.data import open_dataset
 
     dataset = open_dataset(source, log_options)
@@ -70,4 +67,4 @@ def data(
     if copies[_SHOWN_COPIES:]:
         say(f"... and {len(copies) - _SHOWN_COPIES} more sets of copies, which --json lists.")
     if from_phone:
-        say("The axes are a phone's: building needs --axes or --any-orientation.")
+        say("These logs have a phone's axes, so a build needs --axes or --any-orientation.")
