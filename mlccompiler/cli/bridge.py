@@ -1,38 +1,23 @@
-"""mlcc bridge"""
+"""`mlcc bridge`."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+import mlccompiler as mlc
+
 from .app import ForceOption, app
 from .board_options import BoardOption
 from .output import say
 
+_Folder = Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="The sketch's folder.")]
+
 
 @app.command()
-def bridge(
-    board: BoardOption,
-    output: Annotated[
-        Path, typer.Option("-o", "--output", metavar="DIR", help="The sketch's folder.")
-    ] = Path("mlcc_bridge"),
-    force: ForceOption = False,
-) -> None:
+def bridge(board: BoardOption, output: _Folder = Path("mlcc_bridge"), force: ForceOption = False) -> None:
     """Write the Arduino sketch through which mlcc reaches a board's sensor. MicroPython boards need none."""
-    import shlex
-
-    from ..devices.boards import get_board
-    from ..hardware.bridge import render_sketch
-    from ..support.errors import MlcError
-    from ..support.manifest import MANIFEST, write_folder
-
-    chosen = get_board(board)
-    sketch = render_sketch(chosen)
-    # Arduino builds only a sketch that has its folder's name.
-    name = f"{output.resolve().name}.ino"
-    if (output / MANIFEST).exists() and not (output / name).exists():
-        raise MlcError(f"{output} holds other files that mlcc wrote", "Give the sketch a folder of its own.")
-    write_folder(output, {name: sketch.encode()}, force=force)
-    say(f"Wrote {output / name}. Upload it with the Arduino IDE, or with:")
-    folder = shlex.quote(str(output))
-    say(f"  arduino-cli compile --upload --fqbn {chosen.fqbn or 'FQBN'} --port PORT {folder}")
+    say(f"Wrote {mlc.write_bridge(board, output, force=force)}. Upload it with the Arduino IDE, or with:")
+    fqbn = mlc.get_board(board).fqbn or "FQBN"
+    say(f"  arduino-cli compile --upload --fqbn {fqbn} --port PORT {shlex.quote(str(output))}")

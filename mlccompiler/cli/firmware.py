@@ -1,10 +1,11 @@
 """`mlcc firmware`."""
 
-from dataclasses import astuple
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+import mlccompiler as mlc
 
 from .app import ConfigArgument, DeviceOption, ForceOption, JsonOption, app
 from .output import say, say_json
@@ -15,9 +16,7 @@ NameOption = Annotated[
 ]
 BoardOption = Annotated[
     str | None,
-    typer.Option(
-        "--board", metavar="BOARD", help="A name from `mlcc boards`, or a board file. Default: plain I2C."
-    ),
+    typer.Option("--board", metavar="BOARD", help="A board's name or file, for its wiring. Default: i2c."),
 ]
 
 
@@ -32,15 +31,8 @@ def firmware(
     as_json: JsonOption = False,
 ) -> None:
     """Write a C driver, a C model, an Arduino sketch and a MicroPython module for a configuration."""
-    from ..firmware import render_firmware
-    from ..firmware.paths import DEFAULT_NAME, FirmwarePaths
-    from ..formats import load_configuration
-    from ..support.manifest import write_folder
-
-    files = render_firmware(load_configuration(config, device=device), name=name, board=board)
-    write_folder(output, files, force=force, owns=astuple(FirmwarePaths.named(name or DEFAULT_NAME)))
-    paths = [str(output / path) for path in files]
+    configuration = mlc.load_configuration(config, device=device)
+    paths = list(map(str, mlc.write_firmware(configuration, output, name=name, board=board, force=force)))
     if as_json:
-        say_json({"files": paths})
-    else:
-        say("\n".join(paths))
+        return say_json({"files": paths})
+    say("\n".join(paths))

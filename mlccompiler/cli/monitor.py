@@ -1,83 +1,45 @@
-"""mlcc monitor"""
+"""`mlcc monitor`."""
 
-import csv
 import json
-from contextlib import ExitStack, suppress
-from dataclasses import asdict
+from contextlib import closing, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+import mlccompiler as mlc
+
 from ..support.errors import notes
-from .app import ConfigArgument, app
-from .board_options import (
-    AddressOption,
-    BoardOption,
-    NoReadBackOption,
-    PartOption,
-    PlayOption,
-    PortOption,
-    TraceOption,
-    choose_board,
-    configuration_for,
-    motion_for,
-    seconds_option,
-    tracer,
-)
+from .app import ConfigArgument, app, time_option
+from .board_options import BoardOption, NoReadBackOption, SetupOptions, with_board_options
 from .log_options import with_log_options
 from .output import say
-
-if TYPE_CHECKING:
-    from ..logs import LogOptions
 
 
 @app.command()
 @with_log_options
+@with_board_options
 def monitor(
     config: ConfigArgument,
     board: BoardOption,
-    log_options: "LogOptions",
-    port: PortOption = None,
-    seconds: Annotated[float | None, seconds_option("Stop after this long. By default, at Ctrl-C.")] = None,
+    options: SetupOptions,
+    log_options: "mlc.LogOptions",
+    seconds: Annotated[float | None, time_option("--seconds", "How long to run. Default: to Ctrl-C.")] = None,
     output: Annotated[
         Path | None, typer.Option("-o", "--output", metavar="FILE.csv", help="Also log to this new file.")
     ] = None,
-    device: PartOption = None,
-    address: AddressOption = None,
     no_read_back: NoReadBackOption = False,
-    trace: TraceOption = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print each change as one line of JSON.")] = False,
-    play: PlayOption = None,
 ) -> None:
-    """Load a configuration, and print each change of class with its time."""
-    from ..formats.csv_text import text_cell
-    from ..hardware import monitoring
-    from ..hardware.connection import connect
-    from ..hardware.log_files import new_file
-    from ..image import decode
-
-    chosen = choose_board(board, address)
-    configuration = configuration_for(chosen, config, device)
-    trees = decode(configuration).trees
-    motion = motion_for(chosen, configuration, play, log_options)
-    changes = 0
-    with suppress(KeyboardInterrupt), ExitStack() as stack:
-        log = stack.enter_context(new_file(iter([output]))) if output else None
-        chip = stack.enter_context(
-            connect(chosen, configuration.device, port=port, trace=tracer(trace), motion=motion)
-        )
-        if not chosen.virtual:
-            notes.info("loading the configuration in place of the sensor's; Ctrl-C stops")
-        for change in monitoring.monitor(chip, configuration, seconds, read_back=not no_read_back):
-            changes += 1
-            if log:
-                header = [["time", "tree", "code", "label"]] * (changes == 1)
-                row = [change.time, change.tree, change.code, text_cell(change.label)]
-                csv.writer(log, lineterminator="\n").writerows([*header, row])
-                log.flush()
+    """Load a configuration into a board's sensor, and print each change of class with its time."""
+    setup = mlc.BoardSetup(board, **options, logs=log_options)
+    configuration, change = setup.load(config), None
+    trees = mlc.decode(configuration).trees
+    changes = mlc.monitor_board(setup, configuration, seconds, output=output, read_back=not no_read_back)
+    with suppress(KeyboardInterrupt), closing(changes):
+        for change in changes:
             tree = f"{trees[change.tree - 1].name or f'tree {change.tree}'}: " * (len(trees) > 1)
             line = f"{change.time:9.2f} s  {tree}{change.label or f'code {change.code}'}"
-            say(json.dumps(asdict(change)) if as_json else line)
-    if not changes:
+            say(json.dumps(vars(change)) if as_json else line)
+    if change is None:
         notes.info("no tree gave a result in that time")

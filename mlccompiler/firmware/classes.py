@@ -6,9 +6,6 @@ from dataclasses import dataclass
 from ..formats.c_text import c_identifier
 from ..program import Program, Tree
 
-NO_RESULT_NAME = "no result yet"
-UNKNOWN_NAME = "unknown"
-
 
 @dataclass(frozen=True)
 class Class:
@@ -19,14 +16,14 @@ class Class:
 
 @dataclass(frozen=True)
 class TreeClasses:
-    """`prefix` starts each of its symbols, which keeps them apart from keywords and from other trees'."""
+    """A tree's classes. `prefix` starts their symbols, to keep them apart from other trees'."""
 
     prefix: str
     classes: tuple[Class, ...]
 
 
 def _word(name: str) -> str:
-    """Empty for a name without Latin letters or digits. It follows a prefix, so it may start with a digit."""
+    """Return a name's part of a symbol. It may start with a digit, and is empty without Latin letters."""
     return c_identifier(f"X {name}".upper()).upper()[2:]
 
 

@@ -1,4 +1,4 @@
-"""When a host may believe what it reads after loading."""
+"""How long after loading a tree's output register holds a valid class."""
 
 import math
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ class StartUp:
 
 
 def window_ms(program: Program) -> float:
-    """How long a window lasts. A sensor that is slower than the core may set the pace."""
+    """Return a window's length in ms. A sensor that is slower than the core may set the pace."""
     rates = (settings.rate for settings in map(program.settings, program.sensors) if settings)
     return 1000 * program.window / min(filter(None, (program.rate, *rates)))
 
@@ -40,6 +40,6 @@ def _start_up(program: Program, tree: Tree, settling: int) -> StartUp:
 
 
 def start_ups(program: Program) -> tuple[StartUp, ...]:
-    """One for each tree."""
+    """Return the start-up times of each tree."""
     settling = settling_windows(program)
     return tuple(_start_up(program, tree, settling) for tree in program.trees)

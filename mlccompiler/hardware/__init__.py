@@ -1,1 +1,1 @@
-"""Boards on a serial port: flashing, recording, monitoring and the self-test."""
+"""Working with boards: flashing, recording, monitoring and the self-test, over one of the transports."""

@@ -1,24 +1,27 @@
-"""The firmware that gives a host the sensor's registers: a sketch for Arduino, an agent for MicroPython."""
+"""The Arduino sketch that gives mlcc a sensor's registers over a serial port."""
 
-from ..devices.boards import Board
+from pathlib import Path
+
+from ..devices.boards import Board, get_board
 from ..firmware.templates import render
 from ..support.errors import MlcError
-from . import frames
+from ..support.files import StrPath
+from ..support.manifest import MANIFEST, write_folder
+from .transports import frames, transport_of
 
 
-def render_sketch(board: Board) -> str:
-    if board.virtual:
-        raise MlcError("the virtual board needs no bridge", "Name a real board: `mlcc boards` lists them.")
+def write_bridge(board: Board | StrPath, output: StrPath, *, force: bool = False) -> Path:
+    """Write the bridge sketch into the folder `output`, and return its path. `force` replaces edits."""
+    board, folder = get_board(board), Path(output)
+    if not transport_of(board).needs_bridge:
+        raise MlcError(f"board {board.name} needs no bridge", "Name a real board: `mlcc boards` lists them.")
     if board.arduino is None:
         raise MlcError(f"board {board.name} has no [arduino] table", "Add one, or run MicroPython on it.")
+    # Arduino builds only a sketch that has its folder's name.
+    path = folder / f"{folder.resolve().name}.ino"
+    if (folder / MANIFEST).exists() and not path.exists():
+        raise MlcError(f"{folder} holds other files that mlcc wrote", "Give the sketch a folder of its own.")
     limits = {"max_accesses": frames.MAX_ACCESSES, "max_data": frames.MAX_DATA, "max_read": frames.MAX_READ}
-    return render("bridge/bridge.ino.j2", board=board, version=frames.VERSION, **limits)
-
-
-def render_agent(board: Board) -> str:
-    if board.micropython is None:
-        raise MlcError(
-            f"the board runs MicroPython, and the file of board {board.name} has no [micropython] table",
-            "Add one in a board file of your own, or upload the sketch that `mlcc bridge` writes.",
-        )
-    return render("bridge/agent.py.j2", board=board, version=frames.VERSION)
+    sketch = render("bridge/bridge.ino.j2", board=board, version=frames.VERSION, **limits)
+    write_folder(folder, {path.name: sketch.encode()}, force=force)
+    return path

@@ -14,7 +14,7 @@ _NO_IDENTITY = (None, 0x00, 0xFF)
 
 
 def operations(steps: Steps, trees: int = 0) -> Iterator[Access | Wait]:
-    """The accesses and waits of a sequence that has no `expect` step."""
+    """Turn a register sequence without `expect` steps into accesses and waits."""
     for step in steps:
         if step.kind == "write":
             yield Write(step.address, step.value)
@@ -23,7 +23,7 @@ def operations(steps: Steps, trees: int = 0) -> Iterator[Access | Wait]:
 
 
 class Chip:
-    """A sensor that `connect` has found."""
+    """A sensor that `connect` has found, at I2C `address`."""
 
     def __init__(self, link: Link, address: int, device: Device) -> None:
         self.link = link
@@ -32,7 +32,7 @@ class Chip:
         self.registers = register_map(device)
 
     def run(self, work: Iterable[Access | Wait]) -> bytes:
-        """All the bytes read. Accesses between two waits travel together."""
+        """Carry out accesses and waits, and return the bytes read. Accesses between waits go together."""
         data = b""
         for _, run in groupby(work, key=lambda each: isinstance(each, Wait)):
             items = list(run)
@@ -54,7 +54,7 @@ class Chip:
             self.run(operations(self.registers.core_off))
 
     def who_am_i(self) -> int | None:
-        """None where nothing acknowledges."""
+        """Read WHO_AM_I. Returns None if nothing acknowledges."""
         with suppress(NoAcknowledgeError):
             return self.run([Read(self.registers.identity[0].address)])[0]
         return None
@@ -67,8 +67,9 @@ class Chip:
 
 
 def find_chip(link: Link, device: Device, addresses: Sequence[int]) -> Chip:
-    """The sensor at one of these addresses. Nothing is written while any of them gives an identity."""
+    """Find the sensor at one of these addresses. Nothing is written if any gives an identity."""
     chips = [Chip(link, address, device) for address in addresses]
+    listed = ", ".join(f"0x{address:02X}" for address in addresses)
     with stage("identify"):
         identities = [chip.who_am_i() for chip in chips]
         if all(identity in _NO_IDENTITY for identity in identities):
@@ -77,17 +78,13 @@ def find_chip(link: Link, device: Device, addresses: Sequence[int]) -> Chip:
             identities = [chip.who_am_i() for chip in chips]
         wanted = register_map(device).who_am_i
         if identities.count(wanted) > 1:
-            raise BoardError(f"a sensor answers at each of {_listed(addresses)}", "Choose with --address.")
+            raise BoardError(f"a sensor answers at each of {listed}", "Choose with --address.")
         if wanted not in identities:
-            raise _not_found(device, addresses, identities)
+            raise _not_found(device, listed, identities)
         return chips[identities.index(wanted)]
 
 
-def _listed(addresses: Sequence[int]) -> str:
-    return ", ".join(f"0x{address:02X}" for address in addresses)
-
-
-def _not_found(device: Device, addresses: Sequence[int], identities: Sequence[int | None]) -> BoardError:
+def _not_found(device: Device, listed: str, identities: Sequence[int | None]) -> BoardError:
     other = next((identity for identity in identities if identity not in _NO_IDENTITY), None)
     if other is not None:
         parts = ", ".join(part.name for part in all_devices() if register_map(part).who_am_i == other)
@@ -98,5 +95,4 @@ def _not_found(device: Device, addresses: Sequence[int], identities: Sequence[in
     if stuck := [identity for identity in identities if identity is not None]:
         cause = f"no sensor answers: WHO_AM_I reads 0x{stuck[0]:02X}"
         return BoardError(cause, "Check the wiring, and the pins in the board file.")
-    cause = f"no sensor answers at I2C address {_listed(addresses)}"
-    return BoardError(cause, "Check the wiring, and the address (--address).")
+    return BoardError(f"no sensor answers at I2C address {listed}", "Check the wiring and --address.")

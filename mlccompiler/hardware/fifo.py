@@ -1,4 +1,4 @@
-"""Reading a sensor's FIFO as rows of samples, without a silent loss."""
+"""Reading a sensor's FIFO as rows of samples. A lost sample is an error."""
 
 import struct
 from collections.abc import Iterator, Sequence
@@ -13,9 +13,8 @@ from ..image import Write
 from ..image.configuration import FEATURE_TAG
 from ..program import Sensor
 from ..support.errors import MlcError
-from . import frames
 from .chip import Chip, operations
-from .link import BoardError, PlaybackEnded, Read
+from .link import MAX_DATA, BoardError, Read
 
 # A tag, whose bits 2:1 count time slots, and three numbers.
 WORD = struct.Struct("<B3h")
@@ -29,7 +28,7 @@ _EMPTY_POLLS = 100
 
 
 def fifo_start(device: Device, sensors: Sequence[Sensor], rate: float) -> list[Write]:
-    """The writes that queue these sensors at this rate."""
+    """Return the writes that make the FIFO queue these sensors at `rate` Hz."""
     fifo = register_map(device).fifo
     batch = 0
     if fifo.batch_codes:
@@ -41,7 +40,7 @@ def fifo_start(device: Device, sensors: Sequence[Sensor], rate: float) -> list[W
 
 
 def axis_order(device: Device, sensor: Sensor) -> list[int]:
-    """Where X, Y and Z stand in a word."""
+    """Return the positions of X, Y and Z in a word of the FIFO."""
     order = register_map(device).fifo.acc_order if sensor == Sensor.ACC else "xyz"
     return [order.index(axis) for axis in "xyz"]
 
@@ -51,15 +50,15 @@ def from_counts(counts: NDArray[np.int16], sensitivity: float) -> NDArray[np.flo
 
 
 def as_decimals(samples: NDArray[np.float32]) -> NDArray[np.float64]:
-    """For printing: no sensitivity has more than three decimals, and the rest is the noise of float32."""
+    """Round samples for printing. No sensitivity has more than three decimals."""
     return samples.astype(np.float64).round(3)
 
 
 @dataclass(frozen=True)
 class Poll:
-    """What one message brought.
+    """The result of one read of the FIFO.
 
-    `counts` has an (n, 3) array for each sensor. `features` lists (rows so far, identifier, half bits).
+    `counts` has an (n, 3) array for each sensor. `features` lists (rows so far, identifier, float16 bits).
     `outputs` were read when the sensor had queued `queued` words in all, and `row_ends` has that count for
     the last word of each row.
     """
@@ -79,7 +78,7 @@ def _lost(rows: int) -> BoardError:
 
 
 class _Rows:
-    """Pairs the words of several sensors."""
+    """Joins the FIFO words of several sensors into rows."""
 
     def __init__(self, device: Device, sensors: Sequence[Sensor]) -> None:
         self._orders = {sensor: axis_order(device, sensor) for sensor in sensors}
@@ -117,11 +116,9 @@ def read_fifo(chip: Chip, sensors: Sequence[Sensor], trees: int = 0) -> Iterator
     fifo = chip.registers.fifo
     rows = _Rows(chip.device, sensors)
     # The status travels in one message with the words that it vouches for, so no delay can come between.
-    head = [
-        *operations(chip.registers.read_results if trees else (), trees),
-        Read(fifo.status, _STATUS_BYTES),
-    ]
-    most = (frames.MAX_DATA - trees - _STATUS_BYTES) // WORD.size
+    results = chip.registers.read_results if trees else ()
+    head = [*operations(results, trees), Read(fifo.status, _STATUS_BYTES)]
+    most = (MAX_DATA - trees - _STATUS_BYTES) // WORD.size
     waiting = empty_polls = 0
     while True:
         taken = min(waiting, most)
@@ -137,7 +134,6 @@ def read_fifo(chip: Chip, sensors: Sequence[Sensor], trees: int = 0) -> Iterator
         empty_polls = 0 if poll.row_ends else empty_polls + 1
         waiting = level - taken
         if not waiting:
-            try:
-                chip.link.sleep(_POLL_SECONDS)
-            except PlaybackEnded:
+            if chip.link.ended:
                 return
+            chip.link.sleep(_POLL_SECONDS)

@@ -1,6 +1,7 @@
-"""Loading a configuration, and proving by reading it back that it arrived."""
+"""Loading a configuration into a sensor, and reading it back."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import groupby
@@ -9,14 +10,16 @@ from ..devices import Device
 from ..image import Configuration, Operation, SensorState, Write, decode, memory, replay
 from ..support.errors import MlcError
 from .chip import Chip
+from .connection import BoardSetup, connect
 from .link import PAGE_READS_ON, Access, BoardError, Read, stage
 
 _CORE_SWITCHES = {memory.ENABLE_A: memory.CORE_ON_EARLY, memory.ENABLE_B: memory.CORE_ON}
+_MOST_AT_ONCE = 32
 
 
 @dataclass(frozen=True)
 class Flashed:
-    """How many writes were made, and how many bytes of memory and control registers were found right."""
+    """Counts of the writes made, and of the memory bytes and control registers that read back right."""
 
     writes: int
     memory_bytes: int
@@ -24,7 +27,7 @@ class Flashed:
 
 
 def banked_writes(device: Device, operations: Sequence[Operation]) -> Iterator[tuple[int, int, Write]]:
-    """Each write, after its place in the list and the bank that it goes to."""
+    """Yield the index in `operations`, the register bank and the write, for each write but bank switches."""
     bank = memory.USER_BANK
     for index, write in enumerate(operations):
         if isinstance(write, Write) and write.address == device.layout.bank_register:
@@ -34,7 +37,7 @@ def banked_writes(device: Device, operations: Sequence[Operation]) -> Iterator[t
 
 
 def core_starts(device: Device, operations: Sequence[Operation]) -> dict[int, set[int]]:
-    """The place of each write that switches the core on over new memory, and the addresses of that memory.
+    """Map the index of each write that starts the core on new memory to the addresses of that memory.
 
     There are two in a file that loads a state machine, starts it, and then loads the trees.
     """
@@ -71,6 +74,26 @@ def flash(chip: Chip, configuration: Configuration, *, read_back: bool = True) -
     return Flashed(sum(isinstance(each, Write) for each in operations), len(checked), registers)
 
 
+def flash_batch(
+    setup: BoardSetup, configuration: Configuration, ports: Sequence[str] = (), *, read_back: bool = True
+) -> dict[str, Flashed | BoardError]:
+    """Flash the boards on `ports` in parallel, or else the setup's one. Returns a result or error by port."""
+    decode(configuration)  # before any port is opened
+    device = setup.device or configuration.device
+    named: Sequence[str | None] = [*dict.fromkeys(ports)]
+    named = named or [setup.port or setup.transport.find_port(setup.board)]
+
+    def load(port: str | None) -> Flashed | BoardError:
+        try:
+            with connect(setup.board, device, port=port, trace=setup.trace) as chip:
+                return flash(chip, configuration, read_back=read_back)
+        except BoardError as error:
+            return error
+
+    with ThreadPoolExecutor(_MOST_AT_ONCE) as pool:
+        return dict(zip((port or setup.board.name for port in named), pool.map(load, named), strict=True))
+
+
 def _page_reads(addresses: Sequence[int]) -> Iterator[Access]:
     for _, page in groupby(addresses, key=lambda address: address // 256):
         for place, address in enumerate(page):
@@ -82,7 +105,7 @@ def _page_reads(addresses: Sequence[int]) -> Iterator[Access]:
 
 
 def _check_memory(chip: Chip, state: SensorState, addresses: Sequence[int]) -> None:
-    """Starts and ends in the embedded bank, with the page registers as the configuration left them."""
+    """Read memory back. Starts and ends in the embedded bank, and restores the page registers."""
     work = [
         Write(memory.PAGE_ACCESS, PAGE_READS_ON),
         *_page_reads(addresses),
@@ -98,7 +121,7 @@ def _check_memory(chip: Chip, state: SensorState, addresses: Sequence[int]) -> N
 
 
 def _check_registers(chip: Chip, state: SensorState) -> int:
-    """Only those that set the core and its inputs: others may have bits that clear themselves."""
+    """Read back the registers that set the core and its inputs. Others may have self-clearing bits."""
     layout = chip.device.layout
     settings = {*layout.start_order, *(register for register, _ in layout.pin_routes)}
     switches = {*_CORE_SWITCHES, *memory.PIN_MASKS, memory.PAGE_ACCESS, layout.rate_register}

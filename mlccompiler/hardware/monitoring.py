@@ -1,23 +1,30 @@
 """Following a sensor's outputs as they change."""
 
+import csv
 import math
-from collections.abc import Iterator
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
+from pathlib import Path
 
 from ..firmware.start_up import start_ups, window_ms
+from ..formats.csv_text import text_cell
 from ..image import Configuration, decode, replay
 from ..program import Sensor
 from ..support.errors import notes
+from ..support.files import StrPath
 from .chip import Chip, operations
+from .connection import BoardSetup, require_duration
 from .flashing import flash
-from .link import BoardError, PlaybackEnded, Read, stage
+from .link import BoardError, Read, stage
+from .new_files import new_file
 
 _LONGEST_POLL_SECONDS = 0.05
 
 
 @dataclass(frozen=True)
-class Change:
-    """`time` is in seconds from loading. Trees count from 1. `label` is "" for a code without a name."""
+class ClassChange:
+    """A tree's new class, `time` seconds after loading. Trees count from 1. `label` may be ""."""
 
     time: float
     tree: int
@@ -27,10 +34,10 @@ class Change:
 
 def monitor(
     chip: Chip, configuration: Configuration, seconds: float | None = None, *, read_back: bool = True
-) -> Iterator[Change]:
-    """Load the configuration, so that its names are surely the sensor's, and yield each change of class.
+) -> Iterator[ClassChange]:
+    """Load a configuration, and yield each change of class for `seconds`, or without end.
 
-    Like the generated firmware, it passes over what a register holds before its tree's first settled result.
+    Like the generated firmware, it ignores what a register holds before its tree's first settled result.
     """
     program = decode(configuration)
     delays = start_ups(program)
@@ -54,8 +61,29 @@ def monitor(
                 decided = needed is not None and (shown[tree] is not None or 1000 * time >= needed)
                 if decided and code != shown[tree]:
                     shown[tree] = code
-                    yield Change(round(time, 3), tree + 1, code, program.trees[tree].label(code))
-            try:
-                chip.link.sleep(pause)
-            except PlaybackEnded:
+                    yield ClassChange(round(time, 3), tree + 1, code, program.trees[tree].label(code))
+            if chip.link.ended:
                 return
+            chip.link.sleep(pause)
+
+
+def monitor_board(
+    setup: BoardSetup,
+    configuration: Configuration,
+    seconds: float | None = None,
+    *,
+    output: StrPath | None = None,
+    read_back: bool = True,
+) -> Generator[ClassChange, None, None]:
+    """Connect and `monitor`. With `output`, each change also goes to that new CSV file."""
+    require_duration(seconds)
+    with new_file([Path(output)]) if output else nullcontext() as log, setup.connect(configuration) as chip:
+        if not chip.link.plays_logs:
+            notes.info("replacing the sensor's configuration; Ctrl-C stops")
+        for number, change in enumerate(monitor(chip, configuration, seconds, read_back=read_back)):
+            if log:
+                row = vars(change) | {"label": text_cell(change.label)}
+                lines: list[Iterable[object]] = [row.values()] if number else [row.keys(), row.values()]
+                csv.writer(log, lineterminator="\n").writerows(lines)
+                log.flush()
+            yield change

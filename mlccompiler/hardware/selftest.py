@@ -12,7 +12,7 @@ from ..program import Program
 from ..simulator import Simulation, require_simulable, run, settling_windows, to_inputs
 from ..support.errors import CheckError
 from ..support.progress import track
-from .capture import Capture
+from .capture_file import Capture
 
 FEWEST_CHANGES = 5
 # How long after a window's last sample its output may show, beyond one sample of the core.
@@ -22,11 +22,11 @@ _LATE_START_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
-class Comparison:
-    """`skipped` samples come before the core's first window: its phase.
+class SelfTest:
+    """How a capture compares with the simulator. `skipped` samples precede the first window: its phase.
 
     `changes` and `reproduced` list the samples, from 0, at which the outputs were seen to change. `readings`
-    and `features` count what was compared. `differences` describes the first that differs, of each.
+    and `features` count what was compared. `differences` describes the first of each that differs.
     """
 
     verdict: Literal["pass", "fail", "inconclusive"]
@@ -39,9 +39,17 @@ class Comparison:
     wrong_features: int
     differences: list[str]
 
+    def require_pass(self) -> None:
+        """Raise a CheckError that says why, unless the verdict is "pass"."""
+        if self.verdict == "fail":
+            raise CheckError("the sensor and the simulator disagree", "\n".join(self.differences))
+        if self.verdict == "inconclusive":
+            cause = f"inconclusive: {len(self.changes)} output changes, and {FEWEST_CHANGES} are needed"
+            raise CheckError(cause, "Capture for longer, with motion that makes the class change.")
+
 
 def _decimation(program: Program, capture: Capture) -> int:
-    """How many of the capture's samples make one of the core's."""
+    """Return how many of the capture's samples make one of the core's, or refuse the capture."""
     step = max(1, round(capture.rate / program.rate))
     if capture.device != program.device:
         fault = f"it is of {capture.device}, and the configuration for {program.device}"
@@ -58,8 +66,8 @@ def _decimation(program: Program, capture: Capture) -> int:
     raise CheckError(f"the capture was not made with this configuration: {fault}")
 
 
-class _Judge:
-    """Scores one phase at a time. Positions count the capture's samples taken so far."""
+class _Comparer:
+    """Compares at one phase at a time. Positions count the capture's samples taken so far."""
 
     def __init__(self, program: Program, capture: Capture) -> None:
         self.program = program
@@ -78,8 +86,8 @@ class _Judge:
         counter = max((end for tree in program.trees for end in tree.end_counters), default=0)
         self.unsettled = settling_windows(program) + counter
 
-    def judge(self, skipped: int) -> tuple[tuple[int, ...], Comparison]:
-        """The comparison, after a key that is lowest for the likeliest phase."""
+    def compare(self, skipped: int) -> tuple[tuple[int, ...], SelfTest]:
+        """Return a sort key, lowest for the likeliest phase, and the result at this phase."""
         inputs = {sensor: xyz[skipped + self.step - 1 :: self.step] for sensor, xyz in self.inputs.items()}
         simulation = run(self.program, inputs)
         # Row n is what the registers hold once n windows have ended.
@@ -104,9 +112,9 @@ class _Judge:
             f"{self._names(outputs[ended(self.positions)[at]])}"
             for at in np.flatnonzero(wrong)[:1]
         ]
-        features, wrong_features, more = self._judge_features(simulation, skipped)
+        features, wrong_features, more = self._compare_features(simulation, skipped)
         failed = wrong.any() or wrong_features
-        comparison = Comparison(
+        result = SelfTest(
             "fail" if failed else "inconclusive" if changes.sum() < FEWEST_CHANGES else "pass",
             skipped,
             (self.positions[changes] - 1).tolist(),
@@ -118,15 +126,13 @@ class _Judge:
             differences + more,
         )
         inexact = int((settled & ~agree(0)).sum())
-        return (wrong_features + comparison.wrong_readings, -len(comparison.reproduced), inexact), comparison
+        return (wrong_features + result.wrong_readings, -len(result.reproduced), inexact), result
 
     def _names(self, codes: NDArray[np.integer]) -> str:
         pairs = zip(self.program.trees, codes.tolist(), strict=True)
-        return ", ".join(
-            f"{code} ({tree.label(code)})" if tree.label(code) else str(code) for tree, code in pairs
-        )
+        return ", ".join(f"{code} ({t.label(code)})" if t.label(code) else str(code) for t, code in pairs)
 
-    def _judge_features(self, simulation: Simulation, skipped: int) -> tuple[int, int, list[str]]:
+    def _compare_features(self, simulation: Simulation, skipped: int) -> tuple[int, int, list[str]]:
         windows = np.rint((self.features[:, 0] - skipped) / self.span).astype(np.int64) - 1
         compared = (windows >= self.unsettled) & (windows < len(simulation.features))
         positions, numbers, bits = self.features[compared].T
@@ -141,9 +147,9 @@ class _Judge:
         return len(ours), len(wrong), differences
 
 
-def selftest(program: Program, capture: Capture) -> Comparison:
+def selftest(program: Program, capture: Capture) -> SelfTest:
     """Find the phase of the sensor's windows, and compare its outputs and features with the simulator's."""
     require_simulable(program)
-    judge = _Judge(program, capture)
-    phases = range(judge.span + round(_LATE_START_SECONDS * capture.rate))
-    return min(map(judge.judge, track(phases, "finding the phase")), key=lambda judged: judged[0])[1]
+    comparer = _Comparer(program, capture)
+    phases = range(comparer.span + round(_LATE_START_SECONDS * capture.rate))
+    return min(map(comparer.compare, track(phases, "finding the phase")), key=lambda ranked: ranked[0])[1]

@@ -1,24 +1,18 @@
 """Comparing lists of bus accesses."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from itertools import zip_longest
 
+from ..hardware.link import Read
 from ..image import Wait, Write
 from .outcomes import Mismatch
 
-
-@dataclass(frozen=True)
-class Read:
-    address: int
+BusEvent = Write | Wait | Read
 
 
-Access = Write | Wait | Read
-
-
-def parse_accesses(lines: Iterable[str]) -> list[Access]:
-    """What a compiled check prints: a kind, a register and a value on each line."""
-    accesses: list[Access] = []
+def parse_accesses(lines: Iterable[str]) -> list[BusEvent]:
+    """Parse what a test program prints: a kind, a register and a value on each line."""
+    accesses: list[BusEvent] = []
     for line in lines:
         match line.split():
             case ["write", address, value]:
@@ -30,7 +24,7 @@ def parse_accesses(lines: Iterable[str]) -> list[Access]:
     return accesses
 
 
-def _described(access: Access | None) -> str:
+def _described(access: BusEvent | None) -> str:
     match access:
         case Write(address, value):
             return f"0x{value:02X} to register 0x{address:02X}"
@@ -41,13 +35,12 @@ def _described(access: Access | None) -> str:
     return "nothing"
 
 
-def require_accesses(found: Sequence[Access], expected: Sequence[Access], stage: str = "") -> int:
+def require_accesses(found: Sequence[BusEvent], expected: Sequence[BusEvent], stage: str = "") -> int:
     """Raise for the first difference, numbered by the writes up to it. Returns the number of writes."""
     writes = 0
     for one, other in zip_longest(found, expected):
         if one != other:
-            raise Mismatch(
-                f"{stage}write {writes + 1}: found {_described(one)}; program.toml gives {_described(other)}"
-            )
+            place = f"{stage}write {writes + 1}"
+            raise Mismatch(f"{place}: found {_described(one)}; program.toml gives {_described(other)}")
         writes += isinstance(one, Write)
     return writes

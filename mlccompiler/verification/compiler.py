@@ -1,4 +1,4 @@
-"""Compiling and running the small programs that question a build's C files."""
+"""Compiling and running the test programs that exercise a build's C files."""
 
 import os
 import shlex
@@ -7,11 +7,13 @@ import subprocess
 from functools import cached_property
 from pathlib import Path
 from tempfile import mkdtemp
+from typing import NamedTuple
 
 from .outcomes import CannotRun, Mismatch
 
 _USUAL_COMPILERS = ("cc", "gcc", "clang")
 _TIMEOUT_SECONDS = 120
+_TRIAL = '#include <stdio.h>\nint main(void) { puts("ok"); }\n'
 
 
 def _execute(command: list[str], failure: str, seconds: int = _TIMEOUT_SECONDS) -> str:
@@ -29,12 +31,11 @@ def _execute(command: list[str], failure: str, seconds: int = _TIMEOUT_SECONDS) 
     return done.stdout
 
 
-class Executable:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+class Executable(NamedTuple):
+    path: Path
 
     def run(self, *arguments: object, extra_seconds: int = 0) -> list[str]:
-        """The lines that it prints."""
+        """Run it, and return the lines that it prints."""
         command = [str(self.path), *map(str, arguments)]
         return _execute(command, "it fails when run", _TIMEOUT_SECONDS + extra_seconds).splitlines()
 
@@ -53,13 +54,11 @@ class Compiler:
 
     @cached_property
     def _fault(self) -> str:
-        """Tells a compiler that does not work, such as a cross compiler, from a file that is wrong."""
+        """Say why the compiler cannot be used, as with a cross compiler, or return "" if it works."""
         if not self._command:
             return f"there is no C compiler (tried {', '.join(_USUAL_COMPILERS)})"
         try:
-            if self._build('#include <stdio.h>\nint main(void) { puts("ok"); }\n', self._scratch).run() != [
-                "ok"
-            ]:
+            if self._build(_TRIAL, self._scratch).run() != ["ok"]:
                 raise Mismatch("it prints nothing")
         except (Mismatch, ValueError) as error:
             return f"{self._command} cannot make a test program for this computer ({error})"

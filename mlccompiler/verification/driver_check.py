@@ -1,4 +1,4 @@
-"""The C driver, compiled and run against a bus that records."""
+"""Checks of the C driver, compiled and run against a bus that records."""
 
 from collections.abc import Iterator
 from itertools import chain
@@ -6,19 +6,20 @@ from pathlib import PurePosixPath
 
 from ..devices.registers import Steps
 from ..firmware.classes import tree_classes
-from ..firmware.driver import NO_RESULT, sequences
 from ..firmware.start_up import LONGEST_MS, start_ups
+from ..firmware.targets.c_driver import NO_RESULT, sequences
 from ..firmware.templates import render
+from ..hardware.link import Read
 from ..image import Wait, Write
 from ..program import Program
-from .accesses import Access, Read, parse_accesses, require_accesses
-from .build import Build
+from .accesses import BusEvent, parse_accesses, require_accesses
 from .compiler import Executable
+from .folder import CheckedFolder
 from .outcomes import require_same
 
 
-def _accesses(steps: Steps, trees: int) -> Iterator[Access]:
-    """What the steps put on the bus of a sensor that is ready at once."""
+def _accesses(steps: Steps, trees: int) -> Iterator[BusEvent]:
+    """Yield what the steps put on the bus of a sensor that is ready at once."""
     for step in steps:
         if step.kind == "write":
             yield Write(step.address, step.value)
@@ -28,7 +29,7 @@ def _accesses(steps: Steps, trees: int) -> Iterator[Access]:
             yield from (Read(step.address + tree) for tree in range(trees if step.kind == "read" else 1))
 
 
-def check_driver(build: Build, file: str, name: str) -> str:
+def check_driver(build: CheckedFolder, file: str, name: str) -> str:
     program, steps = build.program, sequences(build.program)
     source = render(
         "checks/driver.c.j2",

@@ -1,27 +1,26 @@
-"""The exported configuration files against the program."""
+"""Checks of the exported configuration files against the program."""
 
 import re
 
 from ..firmware.templates import render
 from ..formats import load_configuration
+from ..formats.c_text import strip_comments
 from ..image import decode
 from .accesses import parse_accesses, require_accesses
-from .build import Build
+from .folder import CheckedFolder
 from .outcomes import Mismatch, require_same
-from .tables import without_comments
 
 _UCF_LINE = re.compile(r"Ac [0-9A-Fa-f]{2} [0-9A-Fa-f]{2}|WAIT \d+|--.*|")
 _HEADER_TABLE = re.compile(r"\b(mems_conf_op|ucf_line_t|ucf_line_ext_t)\s+(\w+)\s*\[")
 
 
-def check_export(build: Build, file: str) -> str:
+def check_export(build: CheckedFolder, file: str) -> str:
     program = build.program
     found = load_configuration(build.folder / file, device=program.device)
     writes = require_accesses(found.operations, build.configuration.operations)
     decoded = decode(found)
-    require_same(
-        "labels of tree", (dict(t.labels) for t in decoded.trees), (dict(t.labels) for t in program.trees)
-    )
+    labels = [dict(tree.labels) for tree in program.trees]
+    require_same("labels of tree", (dict(tree.labels) for tree in decoded.trees), labels)
     if decoded != program:
         raise Mismatch("it decodes to another program than program.toml")
     if file.endswith(".ucf"):
@@ -30,14 +29,14 @@ def check_export(build: Build, file: str) -> str:
 
 
 def _require_plain_lines(text: str) -> None:
-    """Our reader forgives spellings that the loaders of MicroPython and others silently skip."""
+    """Refuse spellings that our reader accepts, but the loaders of MicroPython and others skip."""
     for number, line in enumerate(text.split("\n"), start=1):
         if not _UCF_LINE.fullmatch(line.rstrip()):
             raise Mismatch(f"line {number}: other loaders skip or refuse {line!r}")
 
 
-def check_compiled_header(build: Build, file: str) -> str:
-    table = _HEADER_TABLE.search(without_comments(build.text(file)))
+def check_compiled_header(build: CheckedFolder, file: str) -> str:
+    table = _HEADER_TABLE.search(strip_comments(build.text(file)))
     if not table:
         raise Mismatch("it has no table of writes")
     dump = build.compile(render("checks/header.c.j2", header=file, type=table[1], array=table[2]), file)

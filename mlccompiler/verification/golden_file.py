@@ -1,16 +1,16 @@
-"""What the simulator answered when a build was made, so that a later change of behaviour shows."""
+"""The golden file: the simulator's answers when a build was made, which show any later change."""
 
 import json
 
-from ..firmware.model import why_no_model
+from ..firmware.targets.c_model import why_no_model
+from ..formats.build_folder import GOLDEN_FILE
 from ..program import Program
 from ..simulator import decide, run, smooth
 from ..support.arrays import Codes, Float16s
-from .build import Build
+from .folder import CheckedFolder
 from .outcomes import Mismatch, require_same
 from .stimuli import node_rows, result_runs, signals, to_words, with_plain_nans
 
-GOLDEN = "golden.json"
 FORMAT_VERSION = 1
 # Few, since the answers are kept as text.
 SAMPLES = 48
@@ -43,20 +43,18 @@ def _answers(program: Program) -> dict[str, list[str]]:
 
 
 def golden(program: Program) -> dict[str, bytes]:
-    """The file to save with a build, keyed by its path there. Empty where the program cannot be simulated."""
+    """Return the golden file, keyed by its path in a build. Empty if the program cannot be simulated."""
     if why_no_model(program):
         return {}
     document = {"format_version": FORMAT_VERSION, "answers": _answers(program)}
-    return {GOLDEN: f"{json.dumps(document, indent=1)}\n".encode()}
+    return {GOLDEN_FILE: f"{json.dumps(document, indent=1)}\n".encode()}
 
 
-def check_golden(build: Build, file: str) -> str:
+def check_golden(build: CheckedFolder) -> str:
     try:
-        document = json.loads(build.text(file))
+        document = json.loads(build.text(GOLDEN_FILE))
         if document["format_version"] != FORMAT_VERSION:
-            raise Mismatch(
-                f"its format version is not {FORMAT_VERSION}: use the mlcc that built it, or build again"
-            )
+            raise Mismatch(f"its format version is not {FORMAT_VERSION}: build again with this mlcc")
         saved = {place: list(map(str, lines)) for place, lines in document["answers"].items()}
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise Mismatch("it is damaged: restore it, or build again") from error

@@ -5,25 +5,24 @@ from xml.etree import ElementTree
 
 from .outcomes import Verification
 
+_TOTALS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
+
 
 def _text(text: str) -> str:
-    """XML cannot hold control characters, even as references."""
+    """Escape control characters, which XML cannot hold even as references."""
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
 def to_junit(verification: Verification) -> bytes:
-    """A check that could not run is an error unless it was waived, since services show a skip as harmless."""
+    """Return the XML. A check that could not run is an error unless waived, since a skip looks harmless."""
     tags = {"passed": "system-out", "failed": "failure"}
     tags["skipped"] = "skipped" if verification.allow_skipped else "error"
     counts = Counter(tags[check.status] for check in verification.checks)
-    totals = {
-        "tests": str(len(verification.checks)),
-        "failures": str(counts["failure"]),
-        "errors": str(counts["error"]),
-        "skipped": str(counts["skipped"]),
-    }
+    totals = {key: str(counts[tag]) for key, tag in _TOTALS.items()}
     root = ElementTree.Element("testsuites")
-    suite = ElementTree.SubElement(root, "testsuite", {"name": "mlcc verify"} | totals)
+    suite = ElementTree.SubElement(
+        root, "testsuite", {"name": "mlcc verify", "tests": str(counts.total())} | totals
+    )
     for check in verification.checks:
         case = ElementTree.SubElement(suite, "testcase", classname=check.file, name=check.name)
         message = {} if check.status == "passed" else {"message": _text(check.detail)}

@@ -1,4 +1,4 @@
-"""The compiled C model against the simulator."""
+"""Checks of the compiled C model against the simulator."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..devices import get_device
-from ..firmware.driver import NO_RESULT
-from ..firmware.model import LEAF, channels, model_context, roots
+from ..firmware.targets.c_driver import NO_RESULT
+from ..firmware.targets.c_model import LEAF, channels, model_context, roots
 from ..firmware.templates import render
 from ..logs import Recording
 from ..program import Leaf, Node, Program, Tree
@@ -18,8 +18,8 @@ from ..simulator.decisions import reach_leaves
 from ..support import float16
 from ..support.arrays import Codes, Float16s
 from ..support.progress import track
-from .build import Build
 from .compiler import Executable
+from .folder import CheckedFolder
 from .outcomes import Mismatch
 from .stimuli import Stimulus, Words, from_counts, node_rows, result_runs, signals, to_words, with_plain_nans
 
@@ -30,7 +30,7 @@ _POSITIONS = ("one step below", "at", "one step above")
 
 
 def _classes(program: Program, results: Codes, outputs: Codes) -> NDArray[np.int16]:
-    """The outputs, from the first decision on a settled window.
+    """Return the outputs, with NO_RESULT before the first decision on a settled window.
 
     To find that decision, each result becomes a code of its own subgroup that tells whether it is settled.
     """
@@ -41,7 +41,7 @@ def _classes(program: Program, results: Codes, outputs: Codes) -> NDArray[np.int
 
 
 def _children(tree: Tree, root: int, rows: Float16s) -> list[int]:
-    """Where the simulator goes from each node on its three rows, numbered as in the model."""
+    """Return the child that the simulator takes from each node on its three rows, numbered as in C."""
     children = []
     for node, three in zip(tree.nodes, np.split(rows, len(tree.nodes)), strict=True):
         for side in reach_leaves([Node(node.value, node.threshold, Leaf(0), Leaf(1))], three):
@@ -63,68 +63,61 @@ def _child(word: int) -> str:
 
 
 class ModelCheck:
-    def __init__(self, build: Build, file: str, name: str) -> None:
-        self._build, self._file, self._name = build, file, name
+    def __init__(self, build: CheckedFolder, file: str, name: str) -> None:
+        self._build, self.file, self._name = build, file, name
         self._program = build.program
 
     @cached_property
     def _model(self) -> Executable:
-        context = {"source": PurePosixPath(self._file).name, "name": self._name, "NAME": self._name.upper()}
+        context = {"source": PurePosixPath(self.file).name, "name": self._name, "NAME": self._name.upper()}
         source = render("checks/model.c.j2", **context, **model_context(self._program))
-        return self._build.compile(source, self._file)
+        return self._build.compile(source, self.file)
 
     def _compare(
         self,
         task: str,
-        question: ArrayLike,
+        inputs: ArrayLike,
         expected: Words,
         place: Callable[[int, int], str],
-        halves: int = 0,
+        floats: int = 0,
         show: Callable[[int], str] = _code,
     ) -> None:
-        """Put a question to the model, and raise for the first wrong cell, which `place` names.
+        """Run one task of the model, and raise for the first wrong cell, which `place` names.
 
-        The first `halves` columns are numbers, of which all NaNs are the same. `show` prints the others.
+        The first `floats` columns are float16, in which all NaNs count as equal. `show` prints the others.
         """
-        question_file, answer_file = map(self._model.path.with_name, ("question", "answer"))
-        np.asarray(question).astype(np.uint16).tofile(question_file)
-        self._model.run(
-            task, question_file, answer_file, extra_seconds=np.size(question) // _WORDS_PER_SECOND
-        )
-        found = np.fromfile(answer_file, np.uint16)
+        input_file, output_file = map(self._model.path.with_name, ("inputs", "outputs"))
+        np.asarray(inputs).astype(np.uint16).tofile(input_file)
+        self._model.run(task, input_file, output_file, extra_seconds=np.size(inputs) // _WORDS_PER_SECOND)
+        found = np.fromfile(output_file, np.uint16)
         if found.size != expected.size:
-            raise Mismatch(f"{place(0, 0)}: the model answers with {found.size} numbers, not {expected.size}")
+            raise Mismatch(f"{place(0, 0)}: the model gives {found.size} numbers, not {expected.size}")
         found = found.reshape(expected.shape)
-        differ = with_plain_nans(found, halves) != with_plain_nans(expected, halves)
+        differ = with_plain_nans(found, floats) != with_plain_nans(expected, floats)
         if differ.any():
             row, column = map(int, np.argwhere(differ)[0])
-            one, other = map(
-                _number if column < halves else show, (found.item(row, column), expected.item(row, column))
-            )
+            show = _number if column < floats else show
+            one, other = show(found.item(row, column)), show(expected.item(row, column))
             raise Mismatch(f"{place(row, column)}: the model gives {one}; the simulator gives {other}")
 
     def _compare_windows(
-        self, task: str, question: ArrayLike, name: str, features: Float16s, results: Codes, outputs: Codes
+        self, task: str, inputs: ArrayLike, name: str, features: Float16s, results: Codes, outputs: Codes
     ) -> None:
-        program, halves = self._program, features.shape[1]
+        program, floats = self._program, features.shape[1]
         decisions = np.hstack([results, outputs, _classes(program, results, outputs)])
         expected = np.hstack([to_words(features), decisions.astype(np.uint16)])
         trees = range(1, len(program.trees) + 1)
-        columns = [f"feature {value.name}" for value in program.values[:halves]]
+        columns = [f"feature {value.name}" for value in program.values[:floats]]
         columns += [f"{what} of tree {n}" for what in ("result", "output", "class") for n in trees]
-        self._compare(
-            task, question, expected, lambda row, c: f"{name}, window {row + 1}, {columns[c]}", halves
-        )
+        self._compare(task, inputs, expected, lambda r, c: f"{name}, window {r + 1}, {columns[c]}", floats)
 
     def _compare_stimuli(self, stimuli: Iterable[Stimulus]) -> int:
         windows = 0
         for stimulus in stimuli:
-            seen = run(self._program, stimulus.inputs(self._program))
-            task = "counts" if stimulus.are_counts else "halves"
-            self._compare_windows(
-                task, stimulus.words, stimulus.name, seen.features, seen.results, seen.outputs
-            )
-            windows += len(seen.results)
+            got = run(self._program, stimulus.inputs(self._program))
+            task = "counts" if stimulus.are_counts else "float16"
+            self._compare_windows(task, stimulus.words, stimulus.name, got.features, got.results, got.outputs)
+            windows += len(got.results)
         return windows
 
     def on_signals(self) -> str:
@@ -134,7 +127,7 @@ class ModelCheck:
         constants = [(f"threshold of {value.name}", value.feature.threshold) for value in program.values]
         constants += [(f"a coefficient of {c.output}", x) for c in channels(program) for x in c.coefficients]
         expected = np.array([[float16.to_bits(value)] for _, value in constants], np.uint16)
-        self._compare("constants", [], expected, lambda row, _: constants[row][0], halves=1)
+        self._compare("constants", [], expected, lambda row, _: constants[row][0], floats=1)
         return f"equals the simulator in {windows} windows of {len(stimuli)} signals"
 
     def on_data(self, recordings: Sequence[Recording]) -> str:
@@ -148,13 +141,8 @@ class ModelCheck:
         sensors, counts = self._program.sensors_read, np.arange(-32768, 32768).astype(np.int16)
         inputs = from_counts(self._program, dict.fromkeys(sensors, counts[:, None].repeat(3, axis=1)))
         unsigned_zeros = np.column_stack([inputs[sensor][:, 0] for sensor in sensors]) + np.float32(0)
-        self._compare(
-            "conversions",
-            counts,
-            to_words(unsigned_zeros),
-            lambda row, column: f"{sensors[column]} count {counts[row]}",
-            halves=len(sensors),
-        )
+        words, n = to_words(unsigned_zeros), len(sensors)
+        self._compare("conversions", counts, words, lambda r, c: f"{sensors[c]} count {counts[r]}", n)
         return f"converts all {len(counts)} counts of each sensor as the simulator does"
 
     def on_nodes(self) -> str:
@@ -167,18 +155,14 @@ class ModelCheck:
         tree = self._program.trees[index]
 
         def place(row: int, _: int) -> str:
-            node, position = divmod(row, 3)
-            threshold = tree.nodes[node].threshold
-            return (
-                f"tree {index + 1}, node {node + 1}, {_POSITIONS[position]} its threshold of {threshold:.5g}"
-            )
+            threshold = f"its threshold of {tree.nodes[row // 3].threshold:.5g}"
+            return f"tree {index + 1}, node {row // 3 + 1}, {_POSITIONS[row % 3]} {threshold}"
 
         rows = node_rows(tree, len(self._program.values))
         # Each node alone first, since a wrong one also spoils the results of the nodes below it.
-        question = np.column_stack([root + np.arange(len(rows)) // 3, to_words(rows)])
-        self._compare(
-            "children", question, np.array([_children(tree, root, rows)], np.uint16).T, place, show=_child
-        )
+        inputs = np.column_stack([root + np.arange(len(rows)) // 3, to_words(rows)])
+        children = np.array([_children(tree, root, rows)], np.uint16).T
+        self._compare("children", inputs, children, place, show=_child)
         self._compare("results", to_words(rows), decide(self._program, rows).astype(np.uint16), place)
 
     def on_smoothing(self) -> str:

@@ -1,11 +1,9 @@
-"""What checks find."""
+"""The results of checks."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Literal
-
-Status = Literal["passed", "failed", "skipped"]
 
 
 class Mismatch(Exception):
@@ -18,17 +16,17 @@ class CannotRun(Exception):
 
 @dataclass(frozen=True)
 class Check:
-    """`file` is relative to the build folder. `detail` says what was compared, differs or is lacking."""
+    """One check of a file, by its path in the build. `detail` says what was compared or what differs."""
 
     file: str
     name: str
-    status: Status
+    status: Literal["passed", "failed", "skipped"]
     detail: str
 
 
 @dataclass(frozen=True)
 class Verification:
-    """True only if it passed, so that `assert verify(folder)` is a real test."""
+    """The checks of a build. It is true only if they passed, so `assert verify(folder)` is a real test."""
 
     checks: tuple[Check, ...]
     allow_skipped: bool = False

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..devices import get_device
-from ..firmware.model import sensitivity
+from ..firmware.targets.c_model import sensitivity
 from ..program import Leaf, Program, Sensor, Tree
 from ..simulator import to_inputs
 from ..simulator.inputs import Inputs
@@ -27,7 +27,7 @@ _RUNS = 48
 
 @dataclass(frozen=True)
 class Stimulus:
-    """`words` has a row per sample, with X, Y and Z of each sensor read: counts, or patterns of halves."""
+    """A test signal. `words` has a row per sample, with X, Y, Z of each sensor: counts or float16 bits."""
 
     name: str
     words: Words
@@ -38,9 +38,7 @@ class Stimulus:
         return cls(name, to_words(np.hstack(list(inputs.values()))))
 
     def inputs(self, program: Program) -> Inputs:
-        columns = dict(
-            zip(program.sensors_read, np.hsplit(self.words, len(program.sensors_read)), strict=True)
-        )
+        columns = {sensor: self.words[:, 3 * n : 3 * n + 3] for n, sensor in enumerate(program.sensors_read)}
         if self.are_counts:
             return from_counts(program, {sensor: words.view(np.int16) for sensor, words in columns.items()})
         inputs = {sensor: words.view(np.float16).astype(np.float32) for sensor, words in columns.items()}
@@ -49,24 +47,23 @@ class Stimulus:
         return inputs
 
 
-def to_words(halves: Float16s) -> Words:
-    return halves.astype(np.float16).view(np.uint16)
+def to_words(values: Float16s) -> Words:
+    return values.astype(np.float16).view(np.uint16)
 
 
-def with_plain_nans(words: Words, halves: int) -> Words:
-    """Without the sign and payload of NaNs in the first `halves` columns: they depend on the processor."""
-    is_nan = np.isnan(words.view(np.float16)) & (np.arange(words.shape[1]) < halves)
+def with_plain_nans(words: Words, floats: int) -> Words:
+    """Drop the sign and payload of NaNs in the first `floats` columns, which depend on the processor."""
+    is_nan = np.isnan(words.view(np.float16)) & (np.arange(words.shape[1]) < floats)
     return np.where(is_nan, np.uint16(_PLAIN_NAN), words)
 
 
 def from_counts(program: Program, counts: dict[Sensor, NDArray[np.int16]]) -> Inputs:
-    return to_inputs(
-        program, {s: xyz.astype(np.float64) * sensitivity(program, s) for s, xyz in counts.items()}
-    )
+    samples = {s: xyz.astype(np.float64) * sensitivity(program, s) for s, xyz in counts.items()}
+    return to_inputs(program, samples)
 
 
 def _noise(seed: str, rows: int, columns: int) -> NDArray[np.int64]:
-    """Uniform over 16 bits."""
+    """Return pseudo-random integers, uniform over 16 bits."""
     stream = hashlib.shake_128(seed.encode()).digest(2 * rows * columns)
     return np.frombuffer(stream, "<u2").reshape(rows, columns).astype(np.int64)
 
@@ -84,12 +81,12 @@ def signals(program: Program, fewest_samples: int) -> list[Stimulus]:
         "slow motion": triangle * (1 + 4 * time * _WINDOWS // rows) + (signed >> 9),
         "noise": signed >> 3,
     }
-    halves = {
+    patterns = {
         "zeros": sign,
         "subnormals": sign | more % 0x480,
         # Around 2^-12, where products are subnormal or vanish.
         "underflow": sign | 0x0800 + more % 0x1800,
-        # With few bits, sums and products fall halfway between halves, and samples repeat.
+        # With few bits, sums and products fall halfway between float16 values, and samples repeat.
         "ties": sign | 0x3000 + more % 0x1800 & 0x7E01,
         "steps": np.array([0, 0x3C00, 0xBC00, 0x3800])[more % 4],
         "wide": sign | more % 0x5000,
@@ -97,7 +94,7 @@ def signals(program: Program, fewest_samples: int) -> list[Stimulus]:
     }
     return [
         Stimulus(f"signal '{name}'", words.astype(np.uint16), name in counts)
-        for name, words in (counts | halves).items()
+        for name, words in (counts | patterns).items()
     ]
 
 
@@ -107,7 +104,7 @@ def _step(value: float, toward: float) -> float:
 
 
 def node_rows(tree: Tree, values: int) -> Float16s:
-    """Three rows of feature values per node: one step below its threshold, at it and one step above.
+    """Return three rows of feature values per node: one step below its threshold, at it and one above.
 
     The other values lead to the node, where any can.
     """
@@ -124,14 +121,13 @@ def node_rows(tree: Tree, values: int) -> Float16s:
 
 
 def result_runs(program: Program) -> Codes:
-    """A column of results per tree: a run of each that fills any counter, then runs of random lengths."""
+    """Return a column of results per tree: a run of each that fills any counter, then random runs."""
     longest = 2 + max(max(tree.end_counters, default=0) for tree in program.trees)
     columns = []
     for index, tree in enumerate(program.trees):
         picks, lengths = _noise(f"runs {index}", 2, _RUNS)
         codes = np.array(tree.results, np.uint8)
-        columns.append(
-            np.append(codes.repeat(longest), codes[picks % len(codes)].repeat(1 + lengths % longest))
-        )
+        random_runs = codes[picks % len(codes)].repeat(1 + lengths % longest)
+        columns.append(np.append(codes.repeat(longest), random_runs))
     rows = max(map(len, columns))
     return np.column_stack([np.resize(column, rows) for column in columns])

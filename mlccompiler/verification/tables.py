@@ -7,25 +7,21 @@ from dataclasses import astuple
 from typing import Any
 
 from ..firmware import render_firmware
-from ..firmware.classes import NO_RESULT_NAME, UNKNOWN_NAME, tree_classes
-from ..firmware.driver import WAIT_ADDRESS, sequences
-from ..firmware.paths import DEFAULT_NAME, FirmwarePaths
+from ..firmware.classes import tree_classes
+from ..firmware.paths import DEFAULT_NAME
 from ..firmware.start_up import start_ups
-from ..formats.c_text import c_string
+from ..firmware.targets.c_driver import WAIT_ADDRESS, sequences
+from ..firmware.targets.micropython import MODULE
+from ..formats.c_text import c_string, strip_comments
 from ..image import Wait, Write
 from .accesses import require_accesses
-from .build import Build
+from .folder import CheckedFolder
 from .outcomes import Mismatch, require_same
 
 _C_STRING = re.compile(r'"(?:\\.|[^"\\\n])*"')
-_C_STRING_OR_COMMENT = re.compile(rf"{_C_STRING.pattern}|/\*.*?(?:\*/|\Z)|//[^\n]*", re.DOTALL)
 
 
-def without_comments(c_text: str) -> str:
-    return _C_STRING_OR_COMMENT.sub(lambda found: found[0] if found[0][0] == '"' else " ", c_text)
-
-
-def _require_pairs(build: Build, pairs: Sequence[Sequence[Any]]) -> str:
+def _require_pairs(build: CheckedFolder, pairs: Sequence[Sequence[Any]]) -> str:
     if not all(len(pair) == 2 and all(isinstance(byte, int) for byte in pair) for pair in pairs):
         raise Mismatch("its table of writes holds something other than pairs of numbers")
     found = [Wait(value) if address == WAIT_ADDRESS else Write(address, value) for address, value in pairs]
@@ -45,8 +41,8 @@ def _c_table(text: str, symbol: str) -> list[tuple[int | str, ...]]:
     return [tuple(map(cell, row.split(","))) for row in re.findall(r"\{([^{}]*)\}", table[1])]
 
 
-def check_c_tables(build: Build, file: str, name: str) -> str:
-    text = without_comments(build.text(file))
+def check_c_tables(build: CheckedFolder, file: str, name: str) -> str:
+    text = strip_comments(build.text(file))
     held = _require_pairs(build, _c_table(text, f"{name}_configuration"))
     for sequence, steps in sequences(build.program).items():
         rows = [*map(astuple, steps), ("end", 0, 0, 0)]
@@ -58,20 +54,21 @@ def check_c_tables(build: Build, file: str, name: str) -> str:
     return held
 
 
-def check_classes(build: Build, file: str, name: str) -> str:
-    text = without_comments(build.text(file))
+def check_classes(build: CheckedFolder, file: str, name: str) -> str:
+    text = strip_comments(build.text(file))
     classes = [each for tree in tree_classes(build.program) for each in tree.classes]
     members = re.findall(rf"\b({name.upper()}_(?:CLASS|TREE\d)_\w+)\s*=\s*(\d+)", _C_STRING.sub("", text))
     found = (f"{symbol} = {code}" for symbol, code in members)
     require_same("class", found, (f"{name.upper()}_{each.symbol} = {each.code}" for each in classes))
-    names = [NO_RESULT_NAME, *(each.name for each in classes), UNKNOWN_NAME]
+    names = ["no result yet", *(each.name for each in classes), "unknown"]
     require_same("string", re.findall(rf"return\s*({_C_STRING.pattern})", text), map(c_string, names))
     return f"holds the {len(classes)} classes"
 
 
-def check_includes(build: Build, file: str, header: str) -> str:
-    """For files without tables, such as the sketch, which is the user's to edit."""
-    if not re.search(rf'#\s*include\s*"{re.escape(header)}"', without_comments(build.text(file))):
+def check_includes(pattern: str, build: CheckedFolder, file: str, name: str) -> str:
+    """Check only the #include of a file without tables, such as the sketch, which is the user's to edit."""
+    header = pattern.format(name=name).rpartition("/")[2]
+    if not re.search(rf'#\s*include\s*"{re.escape(header)}"', strip_comments(build.text(file))):
         raise Mismatch(f"it does not include {header}")
     return f"includes {header}"
 
@@ -104,7 +101,7 @@ class _Module:
         return value
 
 
-def check_module(build: Build, file: str) -> str:
+def check_module(build: CheckedFolder, file: str, name: str) -> str:
     module = _Module(build.text(file))
     table = module.constant("_CONFIGURATION", bytes)
     held = _require_pairs(build, [table[at : at + 2] for at in range(0, len(table), 2)])
@@ -120,6 +117,6 @@ def check_module(build: Build, file: str) -> str:
         if (code := module.constant(each.symbol, int)) != each.code:
             raise Mismatch(f"{each.symbol}: found {code}; program.toml gives {each.code}")
     # The module is never run, so the code that interprets its tables has to be the generated code.
-    generated = _Module(render_firmware(build.program)[FirmwarePaths.named(DEFAULT_NAME).module].decode())
+    generated = _Module(render_firmware(build.program)[MODULE.format(name=DEFAULT_NAME)].decode())
     require_same("class Sensor, statement", module.loader, generated.loader, "mlcc generates")
     return f"{held}, the class names and the generated loader"

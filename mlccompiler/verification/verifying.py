@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from ..firmware.model import why_no_model
-from ..firmware.paths import FirmwarePaths, names_in
+from ..firmware.paths import names_in
+from ..firmware.targets import arduino, c_driver, c_model, micropython
+from ..firmware.targets.c_model import why_no_model
 from ..formats import load
-from ..formats.build_folder import PROGRAM_FILE
+from ..formats.build_folder import EXPORT_FILES, FIRMWARE_FOLDER, GOLDEN_FILE, HEADER_FILE, PROGRAM_FILE
 from ..image import encode
 from ..logs import Dataset, Recording
 from ..pipeline.evaluation import Evaluation, evaluate, with_built_events
@@ -17,30 +18,26 @@ from ..pipeline.options import BuildOptions
 from ..support.errors import MlcError
 from ..support.files import StrPath
 from ..support.progress import track
-from .build import Build
 from .compiler import Compiler
 from .data import logs_to_compare
 from .driver_check import check_driver
 from .exports import check_compiled_header, check_export
-from .golden_file import GOLDEN, check_golden
+from .folder import CheckedFolder
+from .golden_file import check_golden
 from .model_check import ModelCheck
 from .outcomes import CannotRun, Check, Mismatch, Verification
 from .tables import check_c_tables, check_classes, check_includes, check_module
 
-FIRMWARE = "firmware"
-HEADER = "mlc.h"
-EXPORTS = ("mlc.ucf", "mlc.json", HEADER)
-
 
 class Planned(NamedTuple):
-    """`test` returns what it compared, or raises. `cannot_run` says why it is not even tried."""
+    """A check to run. `test` returns what it compared, or raises. `cannot_run` says why it is skipped."""
 
     file: str
     name: str
     test: Callable[[], str]
     cannot_run: str = ""
 
-    def run(self, build: Build) -> Check:
+    def run(self, build: CheckedFolder) -> Check:
         try:
             if self.cannot_run:
                 raise CannotRun(self.cannot_run)
@@ -86,14 +83,12 @@ def verify(
         return Verification(tuple(each.run(build) for each in track(planned, "verifying")), allow_skipped)
 
 
-def open_build(folder: Path, compiler: Compiler) -> Build:
+def open_build(folder: Path, compiler: Compiler) -> CheckedFolder:
     if not (folder / PROGRAM_FILE).is_file():
-        raise MlcError(
-            f"{folder} is not a build folder: it holds no {PROGRAM_FILE}",
-            "Name a folder that `mlcc build` wrote.",
-        )
+        cause = f"{folder} is not a build folder: it holds no {PROGRAM_FILE}"
+        raise MlcError(cause, "Name a folder that `mlcc build` wrote.")
     program = load(folder / PROGRAM_FILE)
-    return Build(folder, program, encode(program), compiler)
+    return CheckedFolder(folder, program, encode(program), compiler)
 
 
 def _plan_accuracy(evaluation: Evaluation, lowest: float) -> Iterator[Planned]:
@@ -108,44 +103,35 @@ def _plan_accuracy(evaluation: Evaluation, lowest: float) -> Iterator[Planned]:
         yield Planned(PROGRAM_FILE, f"accuracy of tree {number}", test, unscored)
 
 
-def plan(build: Build, recordings: Sequence[Recording] = ()) -> Iterator[Planned]:
-    """Every check but that of accuracy."""
-    for file in EXPORTS:
+def plan(build: CheckedFolder, recordings: Sequence[Recording] = ()) -> Iterator[Planned]:
+    """Yield every check but that of accuracy."""
+    for file in EXPORT_FILES:
         yield Planned(file, "contents", partial(check_export, build, file))
-    yield Planned(HEADER, "compiled", partial(check_compiled_header, build, HEADER))
-    for name in names_in(build.folder / FIRMWARE):
-        at = FirmwarePaths.named(name, f"{FIRMWARE}/")
-        yield from _plan_loaders(build, name, at)
-        yield from _plan_model(build, name, at, recordings)
-    yield Planned(GOLDEN, "contents", partial(check_golden, build, GOLDEN), why_no_model(build.program))
+    yield Planned(HEADER_FILE, "compiled", partial(check_compiled_header, build, HEADER_FILE))
+    for name in names_in(build.folder / FIRMWARE_FOLDER):
+        yield from _plan_firmware(build, name, recordings)
+    yield Planned(GOLDEN_FILE, "contents", partial(check_golden, build), why_no_model(build.program))
 
 
-def _includes(build: Build, file: str, header: str, cannot_run: str = "") -> Planned:
-    return Planned(
-        file, "contents", partial(check_includes, build, file, PurePosixPath(header).name), cannot_run
-    )
+def _plan_firmware(build: CheckedFolder, name: str, recordings: Sequence[Recording]) -> Iterator[Planned]:
+    def planned(pattern: str, title: str, test: Callable[..., str], reason: str = "") -> Planned:
+        file = f"{FIRMWARE_FOLDER}/{pattern.format(name=name)}"
+        return Planned(file, title, partial(test, build, file, name), reason)
 
-
-def _plan_loaders(build: Build, name: str, at: FirmwarePaths) -> Iterator[Planned]:
-    for file in (at.classes, at.sketch_header):
-        yield Planned(file, "classes", partial(check_classes, build, file, name))
-    for file in (at.driver, at.sketch_header):
-        yield Planned(file, "contents", partial(check_c_tables, build, file, name))
-        yield Planned(file, "compiled", partial(check_driver, build, file, name))
-    yield _includes(build, at.driver_header, at.classes)
-    yield _includes(build, at.sketch, at.sketch_header)
-    yield Planned(at.module, "contents", partial(check_module, build, at.module))
-
-
-def _plan_model(
-    build: Build, name: str, at: FirmwarePaths, recordings: Sequence[Recording]
-) -> Iterator[Planned]:
-    file, reason = at.model, why_no_model(build.program)
-    model = ModelCheck(build, file, name)
-    yield _includes(build, at.model_header, at.classes, reason)
-    yield Planned(file, "counts", model.on_counts, reason)
-    yield Planned(file, "signals", model.on_signals, reason)
-    yield Planned(file, "nodes", model.on_nodes, reason)
-    yield Planned(file, "meta-classifier", model.on_smoothing, reason)
+    no_model = why_no_model(build.program)
+    for pattern in (c_driver.CLASSES, arduino.HEADER):
+        yield planned(pattern, "classes", check_classes)
+    for pattern in (c_driver.SOURCE, arduino.HEADER):
+        yield planned(pattern, "contents", check_c_tables)
+        yield planned(pattern, "compiled", check_driver)
+    yield planned(c_driver.HEADER, "contents", partial(check_includes, c_driver.CLASSES))
+    yield planned(arduino.SKETCH, "contents", partial(check_includes, arduino.HEADER))
+    yield planned(micropython.MODULE, "contents", check_module)
+    yield planned(c_model.HEADER, "contents", partial(check_includes, c_driver.CLASSES), no_model)
+    model = ModelCheck(build, f"{FIRMWARE_FOLDER}/{c_model.SOURCE.format(name=name)}", name)
+    yield Planned(model.file, "counts", model.on_counts, no_model)
+    yield Planned(model.file, "signals", model.on_signals, no_model)
+    yield Planned(model.file, "nodes", model.on_nodes, no_model)
+    yield Planned(model.file, "meta-classifier", model.on_smoothing, no_model)
     if recordings:
-        yield Planned(file, "data", partial(model.on_data, recordings))
+        yield Planned(model.file, "data", partial(model.on_data, recordings))

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from programs import VIBRATION, any_half, ladder, programs
 
 from mlccompiler import Feature, FeatureKind, Sensor, Signal, all_devices, formats, load, render_firmware
-from mlccompiler.firmware.model import why_no_model
+from mlccompiler.firmware.targets.c_model import why_no_model
 from mlccompiler.program import XYZ
 from mlccompiler.simulator import arithmetic
 from mlccompiler.support import float16

@@ -5,12 +5,11 @@ from hardware.benches import pose_program
 from hardware.emulation.rig import Rig
 from hardware.emulation.tools import AvrTools, tool
 
+from mlccompiler import write_bridge
 from mlccompiler.devices import get_device
-from mlccompiler.devices.boards import get_board
 from mlccompiler.formats import save
-from mlccompiler.hardware import raw_repl, serial_link
-from mlccompiler.hardware.bridge import render_sketch
-from mlccompiler.hardware.virtual import VirtualSensor
+from mlccompiler.hardware.transports import raw_repl, serial_link
+from mlccompiler.hardware.virtual.sensor import VirtualSensor
 
 
 @pytest.fixture(autouse=True)
@@ -76,10 +75,9 @@ def plug_in(request, new_rig, bridge_builds, tmp_path_factory):
         if request.param == "micropython":
             rig.start_micropython(tools)
             return rig
-        text = render_sketch(get_board(board))
+        sketch = write_bridge(board, tmp_path_factory.mktemp("bridge"))
+        text = sketch.read_text()
         if text not in bridge_builds:
-            sketch = tmp_path_factory.mktemp("bridge") / "bridge.ino"
-            sketch.write_text(text)
             bridge_builds[text] = tools.build(sketch)
         rig.start_uno(tools, bridge_builds[text])
         return rig

@@ -21,6 +21,9 @@ def test_the_tour_of_the_virtual_board(mlcc):
     printed = {command[0]: mlcc(*command).out for command in commands}
     assert [line.split()[-1] for line in printed["monitor"].splitlines()] == ["still", "walk"]
     assert printed["selftest"].endswith("pass\n")
+    names = {}
+    exec(block("boards.md", "python"), names)
+    assert [change.label for change in names["changes"]] == ["still", "walk"]
 
 
 def test_the_example_board_file():

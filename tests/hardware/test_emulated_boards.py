@@ -11,11 +11,11 @@ import serial
 from hardware.benches import POSES, pose_program, poses, rows_of
 
 from mlccompiler.formats import save
-from mlccompiler.hardware import serial_link
 from mlccompiler.hardware.connection import connect
+from mlccompiler.hardware.datalog import recording_settings, start_sensors, stream_samples
 from mlccompiler.hardware.flashing import flash
 from mlccompiler.hardware.monitoring import monitor
-from mlccompiler.hardware.recording import recording_settings, start_sensors, stream_samples
+from mlccompiler.hardware.transports import serial_link
 from mlccompiler.image import Write, encode
 from mlccompiler.program import Sensor
 
@@ -123,7 +123,7 @@ def test_dropped_and_corrupt_bytes_repeat_and_lose_no_access(plug_in, monkeypatc
         flash(chip, encode(PROGRAM))
     with connect("adafruit-lsm6dsox", port=noisy.port) as chip:
         noisy.to_board, noisy.to_host = noise(1, 400), noise(2, 400)
-        settings = recording_settings(chip.device)
+        settings = recording_settings(chip.device, 104, {Sensor.ACC: None, Sensor.GYRO: None})
         start_sensors(chip, settings)
         samples = np.vstack([run[Sensor.ACC] for run in stream_samples(chip, settings, 2)])
         noisy.writes.clear()

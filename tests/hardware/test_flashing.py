@@ -12,7 +12,7 @@ from mlccompiler.formats import load_configuration
 from mlccompiler.hardware.connection import connect
 from mlccompiler.hardware.flashing import flash
 from mlccompiler.hardware.link import Read
-from mlccompiler.hardware.virtual import VirtualSensor
+from mlccompiler.hardware.virtual.sensor import VirtualSensor
 from mlccompiler.image import Write, encode, replay
 from mlccompiler.support.errors import CheckError
 

@@ -5,7 +5,8 @@ import pytest
 from hardware.benches import pose_program, poses, rows_of, write_log
 
 from mlccompiler.devices import all_devices
-from mlccompiler.hardware.virtual import VirtualLink, VirtualSensor
+from mlccompiler.hardware.virtual.link import VirtualLink
+from mlccompiler.hardware.virtual.sensor import VirtualSensor
 from mlccompiler.logs import read_dataset, read_log
 from mlccompiler.program import Sensor
 
@@ -102,7 +103,9 @@ def test_a_sensor_that_gives_nothing_leaves_no_empty_log(mlcc, monkeypatch):
         (["--acc-range", 3], "no range of 3 g"),
         (["--power", "ultra-low-power"], "needs the gyroscope off"),
         (["--device", "LIS2DUX12", "--gyro-range", 250], "has no gyroscope"),
-        (["--seconds", "nan"], "--seconds must be above 0"),
+        (["--seconds", "nan"], "--seconds: 'nan' is not a time"),
+        (["--seconds", "0ms"], "--seconds must be above 0"),
+        (["--countdown", "2h"], "--countdown must be from 0 to 3600 s"),
     ],
 )
 def test_settings_that_the_part_lacks_are_refused(mlcc, options, message):

@@ -7,7 +7,7 @@ from hardware.benches import pose_program, poses, write_log
 from programs import ladder
 
 from mlccompiler.formats import save
-from mlccompiler.hardware.capture import read_capture
+from mlccompiler.hardware.capture_file import read_capture
 from mlccompiler.hardware.selftest import selftest
 from mlccompiler.program import Axis, Feature, FeatureKind, Filter, FilterKind, Sensor, SensorSettings, Signal
 

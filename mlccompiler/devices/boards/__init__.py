@@ -25,15 +25,15 @@ def _matching(pattern: str, what: str, value: object) -> str:
 
 
 def _pin(value: object) -> int | str:
-    """A number or a plain identifier, so that it is safe in generated code."""
+    """Accept only a number or a plain identifier, which is safe in generated code."""
     name = _matching(r"\d{1,4}|[A-Za-z_]\w{0,60}", "the number or name of a pin or bus", value)
     if bus := re.fullmatch(r"(?i)(wire|spi)(\d*)", name):
         return {"wire": "Wire", "spi": "SPI"}[bus[1].lower()] + bus[2]
     return int(name) if name.isdigit() else name
 
 
-def i2c_address(value: object) -> int:
-    """Text is in hex, with or without 0x."""
+def _i2c_address(value: object) -> int:
+    """Parse a 7-bit address. Text is in hex, with or without 0x."""
     what = "a 7-bit I2C address, such as 0x6A"
     address = value if type(value) is int else int(_matching(r"(?i)(0x)?[\da-f]{1,2}", what, value), 16)
     if not 0x08 <= address <= 0x77:
@@ -77,9 +77,10 @@ class Wiring(Schema):
 
 
 class Board(Schema):
-    """`device` is None where the user says which part is attached. `usb` lists ids as `2341:005E`.
+    """The contents of a board file. `usb` lists ids as `2341:005E`.
 
-    `arduino` or `micropython` is None where the board cannot reach its sensor from that firmware.
+    `device` is None where the user says which part is attached. `arduino` or `micropython` is None where the
+    board cannot reach its sensor from that firmware.
     """
 
     format_version: int = FORMAT_VERSION
@@ -87,12 +88,13 @@ class Board(Schema):
     description: str = ""
     device: str | None = None
     bus: Annotated[Literal["i2c", "spi"], Folded] = "i2c"
-    address: Annotated[int, PlainValidator(i2c_address)] | None = None
+    address: Annotated[int, PlainValidator(_i2c_address)] | None = None
     usb: Annotated[tuple[Annotated[str, PlainValidator(_usb_id)], ...], OneOrMore] = ()
     baud: Annotated[Whole, Field(ge=9600, le=12_000_000)] = 115200
     fqbn: Annotated[str, PlainValidator(_fqbn)] = ""
     arduino: Wiring | None = None
     micropython: Wiring | None = None
+    transport: Annotated[str, Folded] = "serial"
     virtual: bool = False
 
     @model_validator(mode="after")
@@ -111,8 +113,18 @@ class Board(Schema):
         return self
 
     def i2c_addresses(self, device: Device) -> tuple[int, ...]:
-        """The board's address for its sensor, else each that the part can have."""
-        return (self.address,) if self.address else register_map(device).i2c_addresses
+        """Return the addresses to try: the board's, else the part's. SPI ignores them, so it gets one."""
+        addresses = (self.address,) if self.address else register_map(device).i2c_addresses
+        return addresses if self.bus == "i2c" else addresses[:1]
+
+    def at_address(self, address: int | str) -> Self:
+        """Return this board with its sensor at another I2C address. Text is read as hex."""
+        if self.bus != "i2c":
+            raise MlcError(f"board {self.name} uses SPI, which has no address", "Leave out --address.")
+        try:
+            return self.model_copy(update={"address": _i2c_address(address)})
+        except ValueError as error:
+            raise MlcError(f"--address: {error}") from error
 
     def require_part(self, device: Device) -> None:
         if self.device not in (None, device.name):
@@ -137,11 +149,12 @@ def _shipped() -> dict[str, str]:
 
 
 def all_boards() -> tuple[Board, ...]:
+    """Return the boards that come with the package."""
     return tuple(_parse(text, name) for name, text in _shipped().items())
 
 
 def get_board(board: Board | StrPath) -> Board:
-    """A board by the name that `mlcc boards` lists, in any letter case, or from a user's TOML file."""
+    """Return a board by the name that `mlcc boards` lists, in any letter case, or from a TOML file."""
     if isinstance(board, Board):
         return board
     shipped, name = _shipped(), str(board).strip().lower()

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,8 +11,13 @@ from ...devices import Device
 from ...image.configuration import FEATURE_TAG
 from ...logs import Recording, at_rate
 from ...program import Program, Sensor, SensorSettings
+from ...simulator import require_simulable, run, to_inputs
+from ...simulator.inputs import require_sensors
 from ...support import float16
+from ...support.errors import notes
 from ..fifo import SLOT_MASK, TAG_SHIFT, TAGS, WORD, axis_order, from_counts
+
+_LOGS_NAMED = 8
 
 
 def _joined(motion: Sequence[Recording], sensor: Sensor) -> NDArray[np.float32]:
@@ -19,7 +25,7 @@ def _joined(motion: Sequence[Recording], sensor: Sensor) -> NDArray[np.float32]:
 
 
 class Playback:
-    """The motion from the fraction `played` on, at the rate of the FIFO or else of the core.
+    """Plays the motion from the fraction `played` on, at the rate of the FIFO or else of the core.
 
     `feature_ids` pairs the number of each value that goes to the FIFO with its identifier there.
     """
@@ -37,6 +43,11 @@ class Playback:
         self._rate = max([*queued.values(), program.rate if program else 0])
         motion = at_rate(motion, self._rate)
         self._length = sum(map(len, motion))
+        if program and not played:
+            starts = zip(motion[:_LOGS_NAMED], accumulate(map(len, motion), initial=0), strict=False)
+            named = ", ".join(f"{each.name} from {start / self._rate:.0f} s" for each, start in starts)
+            more = ", ..." * (len(motion) > _LOGS_NAMED)
+            notes.info("playing %.0f s: %s%s", self._length / self._rate, named, more)
         self._first = round(played * self._length)
         self._taken, self._clock = 0, 0.0
         self._feature_ids = feature_ids
@@ -53,9 +64,6 @@ class Playback:
                 self._queues.append((TAGS[sensor], round(self._rate / queued[sensor]), in_word_order))
         self._window = 0
         if program:
-            from ...simulator import require_simulable, run, to_inputs  # recording needs no kernels
-            from ...simulator.inputs import require_sensors
-
             require_simulable(program)
             for each in motion:
                 require_sensors(each.samples, program.sensors_read, each.name)
@@ -73,7 +81,7 @@ class Playback:
         return self._simulation.outputs[windows - 1].tobytes() if windows else b""
 
     def advance(self, seconds: float) -> list[bytes]:
-        """Let time pass, and give the words that it adds to the FIFO."""
+        """Let time pass, and return the words that it adds to the FIFO."""
         self._clock += seconds
         first = self._taken
         self._taken = min(math.floor(self._clock * self._rate + 1e-6), self._length - self._first)

@@ -2,31 +2,28 @@
 
 from collections import defaultdict, deque
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from ...devices import Device
 from ...devices.registers import Steps, register_map
 from ...image import Configuration, SensorState, Write, decode, memory
 from ...image.header import read_header
 from ...image.nodes import state_size
+from ...logs import Recording
 from ...program import Program, Sensor, SensorSettings
+from ..fifo import WORD
 from ..link import PAGE_READS_ON
+from .playback import Playback
 
-if TYPE_CHECKING:
-    from ...logs import Recording
-    from .playback import Playback
-
-_WORD_BYTES = 7
 _SCRIBBLE = 0x5A
 
 
 class VirtualSensor:
-    """Its core runs whatever program its memory holds.
+    """A register-level model of a sensor, whose core runs whatever program its memory holds.
 
     The motion plays only while the core or the FIFO takes samples, so that none of a log goes unseen.
     """
 
-    def __init__(self, device: Device, motion: Sequence["Recording"] = ()) -> None:
+    def __init__(self, device: Device, motion: Sequence[Recording] = ()) -> None:
         self.device = device
         self._motion = motion
         self._map = register_map(device)
@@ -35,7 +32,7 @@ class VirtualSensor:
         self._asleep = any(step.kind == "wait" for step in self._map.wake)
         self._scribbles: set[int] = set()
         self._queue: deque[bytes] = deque(maxlen=self._map.fifo.capacity)
-        self._word = bytes(_WORD_BYTES)
+        self._word = bytes(WORD.size)
         self._overrun = False
         self._playback: Playback | None = None
         self._played = 0.0
@@ -77,9 +74,9 @@ class VirtualSensor:
             return self._read_embedded(address)
         if self._bank == memory.USER_BANK:
             if address == fifo.data:
-                self._word = self._queue.popleft() if self._queue else bytes(_WORD_BYTES)
+                self._word = self._queue.popleft() if self._queue else bytes(WORD.size)
                 self._overrun = False
-            if 0 <= address - fifo.data < _WORD_BYTES:
+            if 0 <= address - fifo.data < WORD.size:
                 return self._word[address - fifo.data]
             if 0 <= address - fifo.status < 2:
                 status = len(self._queue) * (fifo.level & -fifo.level) | fifo.overrun * self._overrun
@@ -130,7 +127,7 @@ class VirtualSensor:
         self._playback, self._overrun = None, False
 
     def _scribble(self) -> None:
-        """A running core keeps its sums and counters in the words that the image leaves at zero."""
+        """Mark the words that the image leaves at zero, where a running core keeps its sums and counters."""
         if self.device.layout.header in self._state.memory:
             header, image = read_header(self.device, self._state), self._state.memory
             at = header.addresses
@@ -150,7 +147,7 @@ class VirtualSensor:
         return bool(early or embedded.get(memory.ENABLE_B, 0) & memory.CORE_ON)
 
     def _setup(self) -> tuple[object, ...]:
-        """What a playback depends on."""
+        """Return the settings whose change ends a playback."""
         registers = (*self.device.layout.start_order, self._map.fifo.batch)
         return self._core_on, self._holds(self._map.fifo.start), *map(self._state.user.get, registers)
 
@@ -176,7 +173,7 @@ class VirtualSensor:
             writes += [Write(bank, each), *(Write(*pair) for pair in self._state.banks[each].items())]
         return decode(Configuration(self.device.name, tuple(writes)))
 
-    def _start(self) -> "Playback | None":
+    def _start(self) -> Playback | None:
         running: dict[Sensor, SensorSettings] = {
             sensor: settings
             for sensor, facts in self.device.sensors.items()
@@ -187,8 +184,6 @@ class VirtualSensor:
         queued = self._queued_rates(running)
         if not (self._motion and running and (queued or self._core_on)):
             return None
-        from .playback import Playback  # flashing needs no NumPy
-
         program = self._program() if self._core_on else None
         feature_ids = []
         permitted = all(self._state.embedded.get(r, 0) & bits for r, bits in self.device.layout.fifo_enable)

@@ -1,23 +1,23 @@
-"""Where recorded logs go: `<folder>/<class>/[<group>/]<number>.csv`, never over another file."""
+"""Naming and creating files for what a board gives. No file is ever replaced."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import TextIO
 
 from ..support.errors import MlcError, notes
-from ..support.files import StrPath, explained
+from ..support.files import explained
 
 # What Windows, macOS or Linux refuses in a name, or reads as a path.
 _FORBIDDEN = re.compile(r'[\x00-\x1f\x7f<>:"/\\|?*\ud800-\udfff]')
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
-_SPLITS = ("train", "test")
 _LONGEST_NAME = 200
 
 
-def _folder_name(name: str, option: str) -> str:
+def folder_name(name: str, option: str) -> str:
+    """Return `name`, the value of `option`, if it can name a folder on every system."""
     if found := _FORBIDDEN.search(name):
         fault = f"it holds {found[0]!r}"
     elif not name or name != name.strip(". "):
@@ -27,27 +27,20 @@ def _folder_name(name: str, option: str) -> str:
     elif len(name.encode()) > _LONGEST_NAME:
         fault = f"it is longer than {_LONGEST_NAME} bytes"
     else:
-        if name.casefold() in _SPLITS:
-            notes.info(
-                "`mlcc build` takes a folder named %s for a split of the data, not for a class or group", name
-            )
+        if name.casefold() in ("train", "test"):
+            notes.info("`mlcc build` reads a folder named %s as a data split, not a class or group", name)
         return name
     raise MlcError(f"{option} {name!r} cannot name a folder: {fault}", "Choose another name.")
 
 
-def class_folder(data: StrPath, label: str, group: str | None = None) -> Path:
-    folder = Path(data) / _folder_name(label, "--label")
-    return folder if group is None else folder / _folder_name(group, "--group")
-
-
 def free_paths(folder: Path, pattern: str) -> Iterator[Path]:
-    """The numbered names that are not taken, from 1."""
+    """Yield the unused paths in `folder` that `pattern` gives for the numbers from 1."""
     return (path for number in count(1) if not (path := folder / pattern.format(number)).exists())
 
 
 @contextmanager
-def new_file(paths: Iterator[Path]) -> Iterator[TextIO]:
-    """The first of `paths` that can be created. If nothing is written, it and its new folders go again."""
+def new_file(paths: Iterable[Path]) -> Iterator[TextIO]:
+    """Create the first of `paths` that is free. If it stays empty, remove it and its new folders."""
     made: list[Path] = []
     for path in paths:
         with explained("write", path):

@@ -10,8 +10,8 @@ from .compiler import Compiler, Executable
 
 
 @dataclass(frozen=True)
-class Build:
-    """`configuration` is what `program` compiles to. Files are named by their POSIX paths in `folder`."""
+class CheckedFolder:
+    """A build under test. `configuration` is what `program` compiles to. Files go by POSIX path."""
 
     folder: Path
     program: Program
@@ -19,9 +19,9 @@ class Build:
     compiler: Compiler
 
     def text(self, file: str) -> str:
-        """As UTF-8 only: compilers and boards take nothing else, so a file saved otherwise must fail."""
+        """Read a file as UTF-8. Compilers and boards take nothing else, so other encodings must fail."""
         return read_bytes(self.folder / file).decode("utf-8-sig", "replace").replace("\r\n", "\n")
 
     def compile(self, source: str, file: str) -> Executable:
-        """A program that includes `file` by its bare name."""
+        """Compile a test program that includes `file` by its bare name."""
         return self.compiler.build(source, (self.folder / file).parent)

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 
 import serial
 
-from .link import BoardError, Trace
+from ..link import BoardError, Trace
 
 _READ_SECONDS = 0.02
 _WRITE_SECONDS = 5.0
@@ -59,7 +59,7 @@ class Wire:
             self._serial.write(data)
 
     def lines(self, seconds: float) -> Iterator[bytes]:
-        """The whole lines that arrive within this time, without their ends."""
+        """Yield the whole lines that arrive within `seconds`, without their line ends."""
         deadline = time.monotonic() + seconds
         late = False
         while True:

@@ -1,13 +1,17 @@
-"""What the templates of the driver, the sketch and the module need to know of a configuration."""
+"""A C99 driver that loads a configuration and reads its classes."""
 
 from collections.abc import Iterable, Iterator
 
-from ..devices import get_device
-from ..devices.registers import EXPECT_TRIES, Steps, register_map
-from ..image import Wait, Write
-from ..program import Program
-from ..support.errors import MlcError
-from .start_up import start_ups, window_ms
+from ...devices import get_device
+from ...devices.boards import Board, get_board
+from ...devices.registers import EXPECT_TRIES, Steps, register_map
+from ...image import Configuration, Wait, Write
+from ...program import Program
+from ...support.errors import MlcError, notes
+from ..start_up import start_ups, window_ms
+
+CLASSES, HEADER, SOURCE = "{name}_classes.h", "{name}_driver.h", "{name}_driver.c"
+FILES = {CLASSES: "classes.h.j2", HEADER: "driver/driver.h.j2", SOURCE: "driver/driver.c.j2"}
 
 NO_RESULT = -1
 # Registers have 7-bit addresses, which leaves this one to mark a pause.
@@ -16,8 +20,8 @@ _LONGEST_WAIT_MS = 255
 _LONGEST_POLL_MS = 50
 
 
-def to_pairs(operations: Iterable[Write | Wait]) -> Iterator[tuple[int, int]]:
-    """Two bytes for each write or wait. A long wait takes several pairs."""
+def _to_pairs(operations: Iterable[Write | Wait]) -> Iterator[tuple[int, int]]:
+    """Encode each write or wait as two bytes. A long wait takes several pairs."""
     for operation in operations:
         if isinstance(operation, Wait):
             for left in range(operation.milliseconds, 0, -_LONGEST_WAIT_MS):
@@ -29,6 +33,7 @@ def to_pairs(operations: Iterable[Write | Wait]) -> Iterator[tuple[int, int]]:
 
 
 def sequences(program: Program) -> dict[str, Steps]:
+    """Return the part's register sequences that a driver runs, by name."""
     registers = register_map(get_device(program.device))
     # A latched pin is released first, so that a change during the read raises it again.
     release = registers.acknowledge if program.latched else ()
@@ -40,13 +45,13 @@ def sequences(program: Program) -> dict[str, Steps]:
     }
 
 
-def driver_context(program: Program, operations: Iterable[Write | Wait]) -> dict[str, object]:
+def context(configuration: Configuration, program: Program, board: Board) -> dict[str, object]:
     times = start_ups(program)
     return {
         "registers": register_map(get_device(program.device)),
         "sequences": sequences(program),
         "expect_tries": EXPECT_TRIES,
-        "pairs": list(to_pairs(operations)),
+        "pairs": list(_to_pairs(configuration.operations)),
         "no_result_code": NO_RESULT,
         "wait_address": WAIT_ADDRESS,
         "start_ups": times,
@@ -54,3 +59,14 @@ def driver_context(program: Program, operations: Iterable[Write | Wait]) -> dict
         # Twice a window, so that a class which lasts one window is seen.
         "poll_ms": min(max(int(window_ms(program) / 2), 1), _LONGEST_POLL_MS),
     }
+
+
+def wired_context(
+    platform: str, configuration: Configuration, program: Program, board: Board
+) -> dict[str, object]:
+    """Return `context` with the board's wiring for a platform, or with plain I2C where it has none."""
+    if getattr(board, platform) is None:
+        notes.info("board %s has no %s wiring, so that code is for plain I2C", board.name, platform)
+        board = get_board("i2c")
+    addresses = board.i2c_addresses(get_device(program.device))
+    return context(configuration, program, board) | {"board": board, "addresses": addresses}

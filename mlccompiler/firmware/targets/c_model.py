@@ -1,14 +1,19 @@
-"""What the templates of the C model need to know of a program."""
+"""A bit-exact model of the core in C99."""
 
 import math
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import accumulate
 
-from ..devices import Device, get_device
-from ..program import XYZ, Axis, FeatureKind, Leaf, Program, Sensor, Signal
-from ..simulator import require_simulable, settling_windows
-from ..support.errors import MlcError
+from ...devices import Device, get_device
+from ...devices.boards import Board
+from ...image import Configuration
+from ...program import XYZ, Axis, FeatureKind, Leaf, Program, Sensor, Signal
+from ...simulator import require_simulable, settling_windows
+from ...support.errors import MlcError, notes
+
+HEADER, SOURCE = "{name}_model.h", "{name}_model.c"
+FILES = {HEADER: "model/model.h.j2", SOURCE: "model/model.c.j2"}
 
 # In the table of nodes, the mark of a child that is a result.
 LEAF = 0x8000
@@ -43,7 +48,7 @@ class Channel:
 
 
 def why_no_model(program: Program) -> str:
-    """Empty where the program has one."""
+    """Say why a program has no C model, or return "" if it has one."""
     try:
         require_simulable(program)
     except MlcError as error:
@@ -52,14 +57,14 @@ def why_no_model(program: Program) -> str:
 
 
 def sensitivity(program: Program, sensor: Sensor) -> float:
-    """One count of a sensor that is on, in mg, mdps or mG."""
+    """Return the size of one count of a sensor that is on, in mg, mdps or mG."""
     if settings := program.settings(sensor):
         return get_device(program.device).sensitivity(sensor, settings.range)
     return (program.external or 0.0) * 1000
 
 
 def _count_value(program: Program, device: Device, sensor: Sensor) -> Fraction:
-    """One count in the core's unit. Decimal, so that counts which are exactly a half stay so."""
+    """Return one count in the core's unit, as a fraction, so that exact float16 values stay exact."""
     if sensor == Sensor.EXTERNAL:
         return Fraction(program.external or 0)
     scale = Fraction(device.acc_unit) if sensor == Sensor.ACC else Fraction(math.pi) / 180
@@ -84,7 +89,7 @@ def _input(program: Program, device: Device, sensor: Sensor, raw: set[Signal]) -
 
 
 def channels(program: Program) -> list[Channel]:
-    """The filter outputs that features read. The others cannot affect a result."""
+    """List the filter outputs that features read. The others cannot affect a result."""
     signals = dict.fromkeys(feature.signal for feature in program.features)
     return [
         Channel(Signal(s.sensor, s.axis), s, tuple(program.filters[s.filter].transfer.values()))
@@ -94,7 +99,7 @@ def channels(program: Program) -> list[Channel]:
 
 
 def roots(program: Program) -> list[int]:
-    """Where each tree starts in the model's one table of nodes."""
+    """Return the index at which each tree starts in the model's one table of nodes."""
     return list(accumulate((len(tree.nodes) for tree in program.trees[:-1]), initial=0))
 
 
@@ -115,9 +120,7 @@ def model_context(program: Program) -> dict[str, object]:
     raw = {Signal(feature.signal.sensor, feature.signal.axis) for feature in program.features}
     raw |= {Signal(sensor, axis) for sensor in program.sensors_read for axis in XYZ}
     slots = (Signal(sensor, axis) for sensor in Sensor for axis in Axis)
-    end_counters = [
-        (tree.end_counters + (0,) * device.subgroups)[: device.subgroups] for tree in program.trees
-    ]
+    end_counters = [(t.end_counters + (0,) * device.subgroups)[: device.subgroups] for t in program.trees]
     return {
         "inputs": [_input(program, device, sensor, raw) for sensor in program.sensors_read],
         "signals": [slot for slot in slots if slot in raw] + [channel.output for channel in filtered],
@@ -132,3 +135,9 @@ def model_context(program: Program) -> dict[str, object]:
         "factor_bits": _FACTOR_BITS,
         "dropped_bits": _DROPPED_BITS,
     }
+
+
+def context(configuration: Configuration, program: Program, board: Board) -> dict[str, object] | None:
+    if reason := why_no_model(program):
+        notes.info("there is no C model, because %s", reason)
+    return None if reason else model_context(program)

@@ -1,4 +1,4 @@
-"""A capture: the samples that a sensor measured, and what its core gave meanwhile."""
+"""The self-test's input, and the files that hold it."""
 
 import json
 from dataclasses import dataclass
@@ -23,10 +23,10 @@ MAX_WORDS = 150_000
 
 @dataclass(frozen=True)
 class Capture:
-    """`samples` are in mg and mdps, at `rate` Hz.
+    """What a sensor measured, in mg and mdps at `rate` Hz, and what its core gave meanwhile.
 
     Each of `readings` is the number of samples taken so far, then the output register of each tree. Each of
-    `features` is that number, the number of a feature value in the program, and the bits of its half.
+    `features` is that number, the index of a feature value in the program, and its float16 bits.
     """
 
     device: str
@@ -61,19 +61,15 @@ def dump_capture(capture: Capture) -> str:
 
 
 def read_capture(path: StrPath) -> Capture:
-    """A file that `mlcc selftest` saved, or an HSDatalog folder that holds the core's outputs."""
+    """Read a file that `mlcc selftest` saved, or an HSDatalog folder that holds the core's outputs."""
     if Path(path).is_dir():
         return _read_hsdatalog(Path(path))
     try:
         saved = _File.model_validate_json(read_text(path))
     except ValidationError as error:
         fault = error.errors()[0]
-        raise MlcError(
-            ": ".join(
-                filter(None, [f"{path} is not a capture", ".".join(map(str, fault["loc"])), fault["msg"]])
-            ),
-            "Give a file that `mlcc selftest` saved, or an HSDatalog folder.",
-        ) from error
+        cause = filter(None, [f"{path} is not a capture", ".".join(map(str, fault["loc"])), fault["msg"]])
+        raise MlcError(": ".join(cause), "Give a saved capture, or an HSDatalog folder.") from error
     positions = [reading[0] for reading in saved.readings]
     uneven = len(set(map(len, saved.readings))) > 1 or len(set(map(len, saved.samples.values()))) > 1
     if uneven or positions != sorted(positions):
@@ -90,12 +86,10 @@ def _read_hsdatalog(folder: Path) -> Capture:
             "Record with a configuration loaded, and the MLC switched on.",
         )
     first = next(iter(acquisition.tracks.values()))
-    samples = {
-        sensor: track.samples[
-            np.interp(first.times, track.times, np.arange(len(track.times))).round().astype(int)
-        ]
-        for sensor, track in acquisition.tracks.items()
-    }
+    samples = {}
+    for sensor, track in acquisition.tracks.items():
+        nearest = np.interp(first.times, track.times, np.arange(len(track.times))).round().astype(int)
+        samples[sensor] = track.samples[nearest]
     # Only changes are logged, so between them the registers are known to have kept their values.
     covered = acquisition.output_times < first.times[-1] + 1 / first.rate
     changes = np.searchsorted(first.times, acquisition.output_times[covered], side="right")

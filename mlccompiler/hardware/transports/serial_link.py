@@ -1,14 +1,15 @@
-"""Register access through a board that runs the bridge sketch or MicroPython."""
+"""The serial transport: a board that runs the bridge sketch or MicroPython."""
 
 import random
-import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 
-from ..devices.boards import Board
-from . import frames, raw_repl
+from ...devices import Device
+from ...devices.boards import Board
+from ...logs import Recording
+from ..link import Access, BoardError, Link, NoAcknowledgeError, Trace, stage
+from . import frames, ports, raw_repl
 from .frames import Reply, Status
-from .link import Access, BoardError, Link, NoAcknowledgeError, Trace, stage
 from .wire import Wire
 
 # Short enough that a lost message does not overflow the smallest FIFO at 100 Hz.
@@ -17,33 +18,48 @@ _TRIES = 16
 # Together the greetings outlast the bootloader of an Arduino that restarts when its port opens.
 _GREETINGS, _GREETING_SECONDS = 16, 0.25
 _CHARACTER_BITS = 10
+_UPLOAD = "Upload the sketch that `mlcc bridge` writes."
 
 
-class _SerialLink:
+class SerialLink(Link):
+    needs_bridge = True
+    find_port = staticmethod(ports.find_port)
+
     def __init__(self, wire: Wire) -> None:
         self._wire = wire
         # Replies left over from an earlier run must not pass for ours.
         self._number = random.randrange(256)
 
-    def sleep(self, seconds: float) -> None:
-        time.sleep(seconds)
-
-    def now(self) -> float:
-        return time.monotonic()
+    @classmethod
+    @contextmanager
+    def open(
+        cls, board: Board, device: Device, port: str | None, trace: Trace | None, motion: Sequence[Recording]
+    ) -> Iterator[Link]:
+        with stage("open"):
+            wire = Wire(cls.find_port(board) if port is None else port, board.baud, trace)
+        with ExitStack() as on_exit:
+            on_exit.callback(wire.close)
+            link = cls(wire)
+            with stage("connect"):
+                if _runs_micropython(wire):
+                    on_exit.callback(raw_repl.stop_agent, wire)
+                    raw_repl.start_agent(wire, board)
+                link.exchange(0, ())
+            yield link
 
     def transfer(self, address: int, accesses: Sequence[Access]) -> bytes:
         return b"".join(self.exchange(address, batch) for batch in frames.batches(accesses))
 
     def exchange(self, address: int, batch: Sequence[Access]) -> bytes:
-        """The board answers a repeated request from memory, so trying again repeats no access."""
+        """Send one request until it is answered. The board answers a repeat from its last reply."""
         self._number = (self._number + 1) % 256
         request = frames.request(self._number, address, batch)
         size = frames.bytes_read(batch)
-        patience = _RETRY_SECONDS + (len(request) + 2 * size) * _CHARACTER_BITS / self._wire.baud
+        timeout = _RETRY_SECONDS + (len(request) + 2 * size) * _CHARACTER_BITS / self._wire.baud
         damaged = False
         for _ in range(_TRIES):
             self._wire.send(request)
-            for line in self._wire.lines(patience):
+            for line in self._wire.lines(timeout):
                 reply = frames.parse_reply(line)
                 if reply is None or reply.status == Status.DAMAGED:
                     damaged = True
@@ -51,25 +67,20 @@ class _SerialLink:
                 if reply.number == self._number:
                     return self._data(reply, size)
         problem = "sends only damaged messages" if damaged else "stopped answering"
-        raise BoardError(
-            f"the board on {self._wire.port} {problem}", "Check the cable; --trace shows the wire."
-        )
+        raise BoardError(f"the board on {self._wire.port} {problem}", "Check the cable, and try --trace.")
 
     def _data(self, reply: Reply, size: int) -> bytes:
         if reply.version != frames.VERSION:
-            raise BoardError(
-                f"the bridge speaks version {reply.version} of the protocol, and this mlcc {frames.VERSION}",
-                "Upload the sketch that `mlcc bridge` writes.",
-            )
+            raise BoardError(f"the bridge speaks protocol {reply.version}, not {frames.VERSION}", _UPLOAD)
         if reply.status == Status.NO_ACKNOWLEDGE:
             raise NoAcknowledgeError("the sensor stopped answering", "Check its wiring and its supply.")
         if reply.status != Status.DONE or len(reply.data) != size:
-            raise BoardError("the bridge refused a request", "Upload the sketch that `mlcc bridge` writes.")
+            raise BoardError("the bridge refused a request", _UPLOAD)
         return reply.data
 
 
 def _runs_micropython(wire: Wire) -> bool:
-    """Greet both kinds of firmware at once: each ignores the other's greeting."""
+    """Find out which firmware runs, by greeting both at once. Each ignores the other's greeting."""
     for _ in range(_GREETINGS):
         wire.send(raw_repl.ENTER + frames.request(0, 0, ()))
         for line in wire.lines(_GREETING_SECONDS):
@@ -81,23 +92,3 @@ def _runs_micropython(wire: Wire) -> bool:
         f"neither MicroPython nor the bridge sketch answers on {wire.port}",
         "Check the port, or upload the sketch that `mlcc bridge` writes for this board.",
     )
-
-
-@contextmanager
-def serial_link(board: Board, port: str, trace: Trace | None) -> Iterator[Link]:
-    with stage("open"):
-        wire = Wire(port, board.baud, trace)
-    with closing(wire):
-        micropython = False
-        try:
-            with stage("connect"):
-                micropython = _runs_micropython(wire)
-                if micropython:
-                    raw_repl.start_agent(wire, board)
-                link = _SerialLink(wire)
-                link.exchange(0, ())
-            yield link
-        finally:
-            if micropython:
-                with suppress(BoardError):
-                    wire.send(raw_repl.LEAVE)

@@ -3,15 +3,14 @@
 import re
 from binascii import crc_hqx
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from enum import IntEnum
+from typing import NamedTuple
 
-from .link import Access, Read
+from ..link import MAX_DATA, Access, Read
 
 VERSION = 1
 # A request line then fits the 260-byte input buffer of MicroPython's UART ports.
 MAX_ACCESSES = 56
-MAX_DATA = 224
 # The I2C buffer of Arduino's AVR core.
 MAX_READ = 32
 READ_FLAG = 0x80
@@ -26,8 +25,7 @@ class Status(IntEnum):
     REFUSED = 3
 
 
-@dataclass(frozen=True)
-class Reply:
+class Reply(NamedTuple):
     version: int
     number: int
     status: int
@@ -39,17 +37,17 @@ def _checksum(body: bytes) -> bytes:
 
 
 def request(number: int, address: int, accesses: Sequence[Access]) -> bytes:
-    body = bytes([VERSION, number, address]) + b"".join(
-        bytes(
-            [each.address | READ_FLAG, each.count] if isinstance(each, Read) else [each.address, each.value]
+    body = bytes([VERSION, number, address])
+    for each in accesses:
+        pair = (
+            (each.address | READ_FLAG, each.count) if isinstance(each, Read) else (each.address, each.value)
         )
-        for each in accesses
-    )
+        body += bytes(pair)
     return b">" + (body + _checksum(body)).hex().encode() + b"\n"
 
 
 def parse_reply(line: bytes) -> Reply | None:
-    """None for a line that is no reply, or is damaged."""
+    """Decode a reply line. Returns None if it is no reply, or is damaged."""
     found = _REPLY.search(line)
     frame = bytes.fromhex(found[1].decode()) if found else b""
     if not frame or _checksum(frame[:-2]) != frame[-2:]:
@@ -62,7 +60,7 @@ def bytes_read(accesses: Sequence[Access]) -> int:
 
 
 def batches(accesses: Sequence[Access]) -> Iterator[list[Access]]:
-    """Runs of accesses that each fit one request and its reply."""
+    """Split accesses into batches that each fit one request and its reply."""
     batch: list[Access] = []
     size = 0
     for access in accesses:

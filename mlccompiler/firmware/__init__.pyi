@@ -1,1 +1,0 @@
-from .rendering import render_firmware as render_firmware
