@@ -32,9 +32,7 @@ def _classes(tree: Tree, prefix: str) -> tuple[Class, ...]:
     symbols = {code: f"{prefix}_{_word(tree.label(code)) or code}" for code in codes}
     # Every class in a clash gets its code, so that none takes the plain symbol for another's.
     while clashes := {symbol for symbol, uses in Counter(symbols.values()).items() if uses > 1}:
-        symbols = {
-            code: f"{symbol}_{code}" if symbol in clashes else symbol for code, symbol in symbols.items()
-        }
+        symbols |= {code: f"{symbol}_{code}" for code, symbol in symbols.items() if symbol in clashes}
     return tuple(Class(code, tree.label(code) or f"class {code}", symbols[code]) for code in codes)
 
 

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from ..program import Program, Tree
+from ..program import Program
 from ..simulator import settling_windows
 
 # The host and the sensor have separate clocks, and a gyroscope needs time to start.
@@ -23,6 +23,10 @@ class StartUp:
     settled_ms: int
     zero_ms: int | None
 
+    def needed_ms(self, code: int) -> float:
+        """Return the time from which a register that reads `code` holds a class."""
+        return self.settled_ms if code else self.zero_ms or math.inf
+
 
 def window_ms(program: Program) -> float:
     """Return a window's length in ms. A sensor that is slower than the core may set the pace."""
@@ -30,16 +34,12 @@ def window_ms(program: Program) -> float:
     return 1000 * program.window / min(filter(None, (program.rate, *rates)))
 
 
-def _start_up(program: Program, tree: Tree, settling: int) -> StartUp:
-    def milliseconds(windows: int) -> int:
-        return min(math.ceil(windows * window_ms(program) * _CLOCK_MARGIN) + _TURN_ON_MS, LONGEST_MS)
-
-    # Whichever class the sensor meets is through the meta-classifier once the slowest counter is full.
-    decided_ms = milliseconds(settling + max(tree.end_counters, default=0) + 1)
-    return StartUp(decided_ms if settling else 0, decided_ms if 0 in tree.results else None)
-
-
-def start_ups(program: Program) -> tuple[StartUp, ...]:
+def start_ups(program: Program) -> list[StartUp]:
     """Return the start-up times of each tree."""
-    settling = settling_windows(program)
-    return tuple(_start_up(program, tree, settling) for tree in program.trees)
+    settling, times = settling_windows(program), []
+    for tree in program.trees:
+        # Whichever class the sensor meets is through the meta-classifier once the slowest counter is full.
+        windows = settling + max(tree.end_counters, default=0) + 1
+        decided_ms = min(math.ceil(windows * window_ms(program) * _CLOCK_MARGIN) + _TURN_ON_MS, LONGEST_MS)
+        times.append(StartUp(decided_ms if settling else 0, decided_ms if 0 in tree.results else None))
+    return times

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from .. import logs
 from ..devices import get_device
@@ -43,9 +43,7 @@ _Count = Annotated[int, Field(ge=0, le=2 * MAX_WORDS)]
 _Sample = Annotated[float, Field(ge=-1e9, le=1e9)]
 
 
-class _File(BaseModel):
-    model_config = ConfigDict(extra="forbid", defer_build=True)
-
+class _File(BaseModel, extra="forbid", defer_build=True):
     format_version: Literal[1]
     device: str
     rate: Annotated[float, Field(ge=1, le=1e5)]

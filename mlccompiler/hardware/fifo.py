@@ -71,10 +71,8 @@ class Poll:
 
 
 def _lost(rows: int) -> BoardError:
-    return BoardError(
-        f"samples were lost after the first {rows}: the sensor's FIFO was not read in time",
-        "Use a lower rate, a faster baud in the board file, or a less busy computer.",
-    )
+    cure = "Use a lower rate, a faster baud in the board file, or a less busy computer."
+    return BoardError(f"samples were lost after the first {rows}: the FIFO was not read in time", cure)
 
 
 class _Rows:

@@ -127,10 +127,8 @@ def _check_registers(chip: Chip, state: SensorState) -> int:
     switches = {*_CORE_SWITCHES, *memory.PIN_MASKS, memory.PAGE_ACCESS, layout.rate_register}
     work: list[Access] = []
     expected: dict[str, int] = {}
-    for bank, kind, registers in [
-        (memory.EMBEDDED_BANK, "embedded register", switches),
-        (memory.USER_BANK, "register", settings),
-    ]:
+    for bank, registers in [(memory.EMBEDDED_BANK, switches), (memory.USER_BANK, settings)]:
+        kind = "register" if bank == memory.USER_BANK else "embedded register"
         written = sorted(registers & state.banks[bank].keys())
         work += [Write(layout.bank_register, bank), *map(Read, written)]
         expected |= {f"{kind} 0x{register:02X}": state.banks[bank][register] for register in written}

@@ -7,7 +7,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..firmware.start_up import start_ups, window_ms
+from ..firmware.start_up import LONGEST_MS, start_ups, window_ms
 from ..formats.csv_text import text_cell
 from ..image import Configuration, decode, replay
 from ..program import Sensor
@@ -57,9 +57,8 @@ def monitor(
             if rate != rate_bits and rate in (0x00, 0xFF):
                 raise BoardError("the sensor has lost its configuration", "Check its wiring and its supply.")
             for tree, (code, delay) in enumerate(zip(codes, delays, strict=True)):
-                needed = delay.settled_ms if code else delay.zero_ms
-                decided = needed is not None and (shown[tree] is not None or 1000 * time >= needed)
-                if decided and code != shown[tree]:
+                elapsed_ms = 1000 * time if shown[tree] is None else LONGEST_MS  # start-up is over
+                if code != shown[tree] and elapsed_ms >= delay.needed_ms(code):
                     shown[tree] = code
                     yield ClassChange(round(time, 3), tree + 1, code, program.trees[tree].label(code))
             if chip.link.ended:

@@ -1,7 +1,7 @@
 """Checks of the C driver, compiled and run against a bus that records."""
 
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, product
 from pathlib import PurePosixPath
 
 from ..devices.registers import Steps
@@ -57,19 +57,11 @@ def check_driver(build: CheckedFolder, file: str, name: str) -> str:
 
 def _require_results(program: Program, driver: Executable) -> None:
     highest, zeros = [tree.results[-1] for tree in program.trees], [0] * len(program.trees)
-    for elapsed in (0, LONGEST_MS):
-        for codes in (zeros, highest):
-            needed = (
-                t.settled_ms if code else t.zero_ms for t, code in zip(start_ups(program), codes, strict=True)
-            )
-            expected = (
-                NO_RESULT if ms is None or elapsed < ms else code
-                for ms, code in zip(needed, codes, strict=True)
-            )
-            found = driver.run("results", elapsed, *codes)
-            require_same(
-                f"after {elapsed} ms with registers {codes}, class of tree", found, map(str, expected)
-            )
+    for elapsed, codes in product((0, LONGEST_MS), (zeros, highest)):
+        trees = zip(start_ups(program), codes, strict=True)
+        expected = (str(code if elapsed >= times.needed_ms(code) else NO_RESULT) for times, code in trees)
+        found = driver.run("results", elapsed, *codes)
+        require_same(f"after {elapsed} ms with registers {codes}, class of tree", found, expected)
 
 
 def _require_classes(program: Program, driver: Executable) -> None:

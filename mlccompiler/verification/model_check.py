@@ -1,6 +1,6 @@
 """Checks of the compiled C model against the simulator."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import PurePosixPath
 
@@ -111,18 +111,15 @@ class ModelCheck:
         columns += [f"{what} of tree {n}" for what in ("result", "output", "class") for n in trees]
         self._compare(task, inputs, expected, lambda r, c: f"{name}, window {r + 1}, {columns[c]}", floats)
 
-    def _compare_stimuli(self, stimuli: Iterable[Stimulus]) -> int:
-        windows = 0
-        for stimulus in stimuli:
-            got = run(self._program, stimulus.inputs(self._program))
-            task = "counts" if stimulus.are_counts else "float16"
-            self._compare_windows(task, stimulus.words, stimulus.name, got.features, got.results, got.outputs)
-            windows += len(got.results)
-        return windows
+    def _compare_stimulus(self, stimulus: Stimulus) -> int:
+        got = run(self._program, stimulus.inputs(self._program))
+        task = "counts" if stimulus.are_counts else "float16"
+        self._compare_windows(task, stimulus.words, stimulus.name, got.features, got.results, got.outputs)
+        return len(got.results)
 
     def on_signals(self) -> str:
         program, stimuli = self._program, signals(self._program, _SAMPLES)
-        windows = self._compare_stimuli(stimuli)
+        windows = sum(map(self._compare_stimulus, stimuli))
         # A count can hide a small change in its threshold or its filter from any signal.
         constants = [(f"threshold of {value.name}", value.feature.threshold) for value in program.values]
         constants += [(f"a coefficient of {c.output}", x) for c in channels(program) for x in c.coefficients]
@@ -131,10 +128,10 @@ class ModelCheck:
         return f"equals the simulator in {windows} windows of {len(stimuli)} signals"
 
     def on_data(self, recordings: Sequence[Recording]) -> str:
-        windows = self._compare_stimuli(
-            Stimulus.of(f"{log.name or 'log'} from {log.start:g} s", to_inputs(self._program, log.samples))
-            for log in track(recordings, "running the C model")
-        )
+        windows = 0
+        for log in track(recordings, "running the C model"):
+            words = to_words(np.hstack(list(to_inputs(self._program, log.samples).values())))
+            windows += self._compare_stimulus(Stimulus(f"{log.name or 'log'} from {log.start:g} s", words))
         return f"equals the simulator in {windows} windows of the data"
 
     def on_counts(self) -> str:

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Literal
 
+from ..support.errors import CheckError
 
-class Mismatch(Exception):
+
+class Mismatch(CheckError):
     """A check ran, and this is the first thing that differs."""
 
 

@@ -33,10 +33,6 @@ class Stimulus:
     words: Words
     are_counts: bool = False
 
-    @classmethod
-    def of(cls, name: str, inputs: Inputs) -> "Stimulus":
-        return cls(name, to_words(np.hstack(list(inputs.values()))))
-
     def inputs(self, program: Program) -> Inputs:
         columns = {sensor: self.words[:, 3 * n : 3 * n + 3] for n, sensor in enumerate(program.sensors_read)}
         if self.are_counts:

@@ -46,8 +46,6 @@ class Planned(NamedTuple):
             return Check(self.file, self.name, "passed", self.test())
         except CannotRun as reason:
             return Check(self.file, self.name, "skipped", str(reason))
-        except Mismatch as difference:
-            return Check(self.file, self.name, "failed", str(difference))
         except MlcError as error:
             return Check(self.file, self.name, "failed", error.cause)
 

@@ -2,6 +2,7 @@
 
 import re
 from difflib import get_close_matches
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -41,15 +42,9 @@ def _i2c_address(value: object) -> int:
     return address
 
 
-def _usb_id(value: object) -> str:
-    return _matching(r"(?i)[\da-f]{4}:[\da-f]{4}", "a USB id such as 2341:005E", value).upper()
-
-
-def _fqbn(value: object) -> str:
-    return _matching(r"[\w:=,.-]*", "an Arduino board name such as arduino:avr:uno", value)
-
-
 _Pin = Annotated[int | str, PlainValidator(_pin)]
+_usb_id = partial(_matching, r"(?i)[\da-f]{4}:[\da-f]{4}", "a USB id such as 2341:005E")
+_fqbn = partial(_matching, r"[\w:=,.-]*", "an Arduino board name such as arduino:avr:uno")
 
 
 class Wiring(Schema):
@@ -89,7 +84,9 @@ class Board(Schema):
     device: str | None = None
     bus: Annotated[Literal["i2c", "spi"], Folded] = "i2c"
     address: Annotated[int, PlainValidator(_i2c_address)] | None = None
-    usb: Annotated[tuple[Annotated[str, PlainValidator(_usb_id)], ...], OneOrMore] = ()
+    usb: Annotated[
+        tuple[Annotated[str, PlainValidator(lambda stated: _usb_id(stated).upper())], ...], OneOrMore
+    ] = ()
     baud: Annotated[Whole, Field(ge=9600, le=12_000_000)] = 115200
     fqbn: Annotated[str, PlainValidator(_fqbn)] = ""
     arduino: Wiring | None = None
@@ -166,6 +163,4 @@ def get_board(board: Board | StrPath) -> Board:
             return _parse(text, Path(board).stem)
     near = " or ".join(get_close_matches(name, shipped, cutoff=0.5))
     hint = f"Did you mean {near}? " if near else ""
-    raise MlcError(
-        f"unknown board {board}", f"{hint}`mlcc boards` lists them; a .toml file describes your own."
-    )
+    raise MlcError(f"unknown board {board}", f"{hint}`mlcc boards` lists them, or give a .toml board file.")

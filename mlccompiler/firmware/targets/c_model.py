@@ -26,21 +26,6 @@ _COUNT_UNITS = {Sensor.ACC: "mg", Sensor.GYRO: "mdps", Sensor.EXTERNAL: "mG"}
 
 
 @dataclass(frozen=True)
-class _Input:
-    """One sensor. A count is `steps` of 2^-14 or, where that is 0, factor * 2^(exponent - _DROPPED_BITS)."""
-
-    sensor: Sensor
-    axes: int
-    norm: bool
-    squared_norm: bool
-    count: str
-    steps: int
-    negative: bool
-    factor: int
-    exponent: int
-
-
-@dataclass(frozen=True)
 class Channel:
     input: Signal
     output: Signal
@@ -63,29 +48,26 @@ def sensitivity(program: Program, sensor: Sensor) -> float:
     return (program.external or 0.0) * 1000
 
 
-def _count_value(program: Program, device: Device, sensor: Sensor) -> Fraction:
-    """Return one count in the core's unit, as a fraction, so that exact float16 values stay exact."""
-    if sensor == Sensor.EXTERNAL:
-        return Fraction(program.external or 0)
+def _input(program: Program, device: Device, sensor: Sensor, raw: set[Signal]) -> dict[str, object]:
+    """Describe a sensor whose count is `steps` * 2^-14, or else factor * 2^(exponent - dropped bits)."""
+    # One count in the core's unit. As a fraction, so that counts which are exact in float16 stay so.
     scale = Fraction(device.acc_unit) if sensor == Sensor.ACC else Fraction(math.pi) / 180
-    return Fraction(str(sensitivity(program, sensor))) * scale / 1000
-
-
-def _input(program: Program, device: Device, sensor: Sensor, raw: set[Signal]) -> _Input:
-    value = _count_value(program, device, sensor)
+    value = Fraction(str(sensitivity(program, sensor))) * scale / 1000
+    if sensor == Sensor.EXTERNAL:
+        value = Fraction(program.external or 0)
     power = math.frexp(value)[1] - _FACTOR_BITS
     is_fixed = sensor == Sensor.ACC and device.conversion == "fixed14"
-    return _Input(
-        sensor,
-        axes=len(device.acc_axes if sensor == Sensor.ACC else XYZ),
-        norm=Signal(sensor, Axis.V) in raw,
-        squared_norm=Signal(sensor, Axis.V2) in raw,
-        count=f"{sensitivity(program, sensor):g} {_COUNT_UNITS[sensor]}",
-        steps=round(value * 1000 / _FIXED14_MG) if is_fixed else 0,
-        negative=value < 0,
-        factor=math.ceil(abs(value) / Fraction(2) ** power),
-        exponent=power + _DROPPED_BITS,
-    )
+    return {
+        "sensor": sensor,
+        "axes": len(device.acc_axes if sensor == Sensor.ACC else XYZ),
+        "norm": Signal(sensor, Axis.V) in raw,
+        "squared_norm": Signal(sensor, Axis.V2) in raw,
+        "count": f"{sensitivity(program, sensor):g} {_COUNT_UNITS[sensor]}",
+        "steps": round(value * 1000 / _FIXED14_MG) if is_fixed else 0,
+        "negative": value < 0,
+        "factor": math.ceil(abs(value) / Fraction(2) ** power),
+        "exponent": power + _DROPPED_BITS,
+    }
 
 
 def channels(program: Program) -> list[Channel]:

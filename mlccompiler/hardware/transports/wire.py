@@ -32,9 +32,7 @@ def _open(port: str, baud: int) -> serial.Serial:
 
 class Wire:
     def __init__(self, port: str, baud: int, trace: Trace | None) -> None:
-        self.port = port
-        self.baud = baud
-        self._trace = trace
+        self.port, self.baud, self._trace = port, baud, trace
         self._serial = _open(port, baud)
         self._pending = b""
 

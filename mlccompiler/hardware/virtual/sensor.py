@@ -131,10 +131,8 @@ class VirtualSensor:
         if self.device.layout.header in self._state.memory:
             header, image = read_header(self.device, self._state), self._state.memory
             at = header.addresses
-            words = (
-                *range(at.records, at.slots, 2),
-                *range(at.state, at.state + state_size(header.tree_count), 2),
-            )
+            state_end = at.state + state_size(header.tree_count)
+            words = (*range(at.records, at.slots, 2), *range(at.state, state_end, 2))
             self._scribbles = {word for word in words if image.get(word) == image.get(word + 1) == 0}
 
     def _holds(self, steps: Steps) -> bool:
@@ -160,9 +158,7 @@ class VirtualSensor:
         rates = {code: float(rate) for rate, code in fifo.batch_codes.items()}
         batch = self._state.user.get(fifo.batch, 0)
         codes = {sensor: batch >> fifo.batch_shifts[sensor] & 0x0F for sensor in running}
-        return {
-            sensor: min(rates[code], running[sensor].rate) for sensor, code in codes.items() if code in rates
-        }
+        return {s: min(rates[code], running[s].rate) for s, code in codes.items() if code in rates}
 
     def _program(self) -> Program:
         bank = self.device.layout.bank_register
@@ -174,13 +170,9 @@ class VirtualSensor:
         return decode(Configuration(self.device.name, tuple(writes)))
 
     def _start(self) -> Playback | None:
-        running: dict[Sensor, SensorSettings] = {
-            sensor: settings
-            for sensor, facts in self.device.sensors.items()
-            if sensor != Sensor.HIGH_G
-            and (settings := facts.from_registers(self._state.user))
-            and settings.rate
-        }
+        found = {s: facts.from_registers(self._state.user) for s, facts in self.device.sensors.items()}
+        running: dict[Sensor, SensorSettings]
+        running = {s: each for s, each in found.items() if each and each.rate and s != Sensor.HIGH_G}
         queued = self._queued_rates(running)
         if not (self._motion and running and (queued or self._core_on)):
             return None
