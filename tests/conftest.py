@@ -16,7 +16,7 @@ settings.load_profile("seeded")
 def outside_folder(variable, name):
     folder = Path(os.environ.get(variable, ROOT.parent / "shared" / name)).resolve()
     if not folder.is_dir():
-        pytest.skip(f"{folder} is missing: set ${variable}, as docs/architecture.md says")
+        pytest.skip(f"{folder} is missing: set ${variable}, as docs/testing.md says")
     return folder
 
 

@@ -9,7 +9,7 @@ import typer
 from ..logs import ClassSummary, LogOptions, find_copies, require_rates, summarise
 from ..support.errors import MlcError, notes
 from .app import JsonOption, app
-from .log_options import with_log_options
+from .option_groups import with_log_options
 from .output import say, say_json, say_table
 
 _PEAK_UNITS = {"acc": "g", "gyro": "dps", "ext": "gauss", "high_g": "g (high-g)"}

@@ -12,7 +12,7 @@ import mlccompiler as mlc
 from ..support.errors import notes
 from .app import ConfigArgument, app, time_option
 from .board_options import BoardOption, NoReadBackOption, SetupOptions, with_board_options
-from .log_options import with_log_options
+from .option_groups import with_log_options
 from .output import say
 
 

@@ -9,8 +9,7 @@ import mlccompiler as mlc
 
 from .app import app, time_option
 from .board_options import BoardOption, SetupOptions, with_board_options
-from .log_options import with_log_options
-from .option_groups import option, option_group
+from .option_groups import option, option_group, with_log_options
 from .output import say
 
 _SECONDS = time_option("--seconds", "The length of each log. Default: until Ctrl-C, or 5s with --repeat.")

@@ -10,7 +10,7 @@ import mlccompiler as mlc
 from ..support.errors import MlcError
 from .app import ConfigArgument, JsonOption, app, time_option
 from .board_options import BOARD, NoReadBackOption, SetupOptions, with_board_options
-from .log_options import with_log_options
+from .option_groups import with_log_options
 from .output import say, say_json
 
 _SAVED = typer.Argument(metavar="[CAPTURE]", help="A saved capture or HSDatalog folder, in place of a board.")

@@ -10,8 +10,8 @@ from ..formats.reading import C_SUFFIXES
 from ..formats.settings import MlcSettings, is_settings, read_settings
 from ..formats.writing import whole_program
 from ..logs import Dataset, read_labelled_logs
+from ..logs.discovery import all_logs
 from ..logs.entries import open_entry
-from ..logs.layout import all_logs
 from ..support.errors import MlcError
 from .data import read_tasks
 from .metrics import describe

@@ -10,7 +10,8 @@ from programs import VIBRATION, programs
 from mlccompiler import all_devices, encode, get_device
 from mlccompiler.image import replay
 from mlccompiler.image.memory import NODE_MEMORY
-from mlccompiler.image.sizes import TREE_STATE_BYTES, node_bytes, usage
+from mlccompiler.image.nodes import TREE_STATE_BYTES
+from mlccompiler.image.sizes import node_bytes, usage
 
 
 def written(program):

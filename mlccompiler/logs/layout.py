@@ -1,1 +1,0 @@
-from .discovery import all_logs as all_logs
