@@ -8,6 +8,7 @@ import pytest
 
 from mlccompiler import formats, render_firmware
 from mlccompiler.devices import get_device
+from mlccompiler.pipeline.metrics import describe
 from mlccompiler.program import (
     Axis,
     Feature,
@@ -44,6 +45,7 @@ def write_build(program, folder, **options):
     """The files of `mlcc build` that `mlcc verify` reads."""
     files = {f"mlc{suffix}": formats.dump(program, suffix) for suffix in (".ucf", ".json", ".h")}
     files |= {"program.toml": formats.dump(program, ".toml")} | golden(program)
+    files["metrics.json"] = describe(program).to_json()
     files |= {f"firmware/{path}": data for path, data in render_firmware(program, **options).items()}
     write_folder(folder, files, force=True)
     return folder

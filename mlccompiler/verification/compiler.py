@@ -1,9 +1,10 @@
-"""Compiling and running the test programs that exercise a build's C files."""
+"""Compiling and running the test programs that exercise a build's code."""
 
 import os
 import shlex
 import shutil
 import subprocess
+import sys
 from functools import cached_property
 from pathlib import Path
 from tempfile import mkdtemp
@@ -33,10 +34,11 @@ def _execute(command: list[str], failure: str, seconds: int = _TIMEOUT_SECONDS) 
 
 class Executable(NamedTuple):
     path: Path
+    interpreter: tuple[str, ...] = ()
 
     def run(self, *arguments: object, extra_seconds: int = 0) -> list[str]:
         """Run it, and return the lines that it prints."""
-        command = [str(self.path), *map(str, arguments)]
+        command = [*self.interpreter, str(self.path), *map(str, arguments)]
         return _execute(command, "it fails when run", _TIMEOUT_SECONDS + extra_seconds).splitlines()
 
 
@@ -51,6 +53,12 @@ class Compiler:
         if self._fault:
             raise CannotRun(self._fault)
         return self._build(source, includes)
+
+    def script(self, source: str) -> Executable:
+        """Save a Python program, to run with the standard library only. It needs no C compiler."""
+        path = Path(mkdtemp(dir=self._scratch), "check.py")
+        path.write_text(source, encoding="utf-8")
+        return Executable(path, (sys.executable, "-I", "-S"))
 
     @cached_property
     def _fault(self) -> str:

@@ -1,10 +1,11 @@
-"""Checks of the C driver, compiled and run against a bus that records."""
+"""Checks of the C driver and the MicroPython module, each run against a bus that records."""
 
 from collections.abc import Iterator
 from itertools import chain, product
 from pathlib import PurePosixPath
 
-from ..devices.registers import Steps
+from ..devices import get_device
+from ..devices.registers import Steps, register_map
 from ..firmware.classes import tree_classes
 from ..firmware.start_up import LONGEST_MS, start_ups
 from ..firmware.targets.c_driver import NO_RESULT, sequences
@@ -29,26 +30,41 @@ def _accesses(steps: Steps, trees: int) -> Iterator[BusEvent]:
             yield from (Read(step.address + tree) for tree in range(trees if step.kind == "read" else 1))
 
 
-def check_driver(build: CheckedFolder, file: str, name: str) -> str:
-    program, steps = build.program, sequences(build.program)
-    source = render(
-        "checks/driver.c.j2",
-        source=PurePosixPath(file).name,
-        name=name,
-        NAME=name.upper(),
+def _test_program(template: str, program: Program, **context: object) -> str:
+    steps = sequences(program)
+    return render(
+        template,
         trees=tree_classes(program),
         expectations=[step for step in chain(*steps.values()) if step.kind == "expect"],
         result_register=next(step.address for step in steps["read_results"] if step.kind == "read"),
+        **context,
     )
-    driver = build.compile(source, file)
+
+
+def check_driver(build: CheckedFolder, file: str, name: str) -> str:
+    symbols = {"source": PurePosixPath(file).name, "name": name, "NAME": name.upper()}
+    source = _test_program("checks/driver.c.j2", build.program, **symbols)
+    return _exercise(build, build.compile(source, file))
+
+
+def check_module(build: CheckedFolder, file: str) -> str:
+    addresses = register_map(get_device(build.program.device)).i2c_addresses
+    context = {"text": build.text(file), "addresses": addresses, "no_result_code": NO_RESULT}
+    module = build.compiler.script(_test_program("checks/module.py.j2", build.program, **context))
+    module.run("find")
+    return f"finds the sensor, {_exercise(build, module)}"
+
+
+def _exercise(build: CheckedFolder, driver: Executable) -> str:
+    program, steps = build.program, sequences(build.program)
     identity, wake, reset, read = (
         list(_accesses(steps[sequence], len(program.trees)))
         for sequence in ("identity", "wake", "reset", "read_results")
     )
-    started, before = parse_accesses(driver.run("start")), identity + reset
-    require_accesses(started[: len(before)], before, "when resetting, ")
-    writes = require_accesses(started[len(before) :], build.configuration.operations)
-    require_accesses(parse_accesses(driver.run("wake")), identity + wake + identity, "when waking, ")
+    for task, stage, before in [("start", "resetting", []), ("wake", "waking", identity + wake)]:
+        before, seen = before + identity + reset, parse_accesses(driver.run(task))
+        require_accesses(seen[: len(before)], before, f"when {stage}, ")
+        writes = require_accesses(seen[len(before) :], build.configuration.operations)
     require_accesses(parse_accesses(driver.run("read", 0)), read, "when reading results, ")
     _require_results(program, driver)
     _require_classes(program, driver)
@@ -57,7 +73,8 @@ def check_driver(build: CheckedFolder, file: str, name: str) -> str:
 
 def _require_results(program: Program, driver: Executable) -> None:
     highest, zeros = [tree.results[-1] for tree in program.trees], [0] * len(program.trees)
-    for elapsed, codes in product((0, LONGEST_MS), (zeros, highest)):
+    ready = max(times.zero_ms or times.settled_ms for times in start_ups(program))
+    for elapsed, codes in product(sorted({0, max(ready - 1, 0), ready, LONGEST_MS}), (zeros, highest)):
         trees = zip(start_ups(program), codes, strict=True)
         expected = (str(code if elapsed >= times.needed_ms(code) else NO_RESULT) for times, code in trees)
         found = driver.run("results", elapsed, *codes)

@@ -1,5 +1,6 @@
-"""Checks of the exported configuration files against the program."""
+"""Checks of the exported configuration files and of metrics.json against the program."""
 
+import json
 import re
 
 from ..firmware.templates import render
@@ -41,3 +42,17 @@ def check_compiled_header(build: CheckedFolder, file: str) -> str:
         raise Mismatch("it has no table of writes")
     dump = build.compile(render("checks/header.c.j2", header=file, type=table[1], array=table[2]), file)
     return f"makes the {require_accesses(parse_accesses(dump.run()), build.configuration.operations)} writes"
+
+
+def check_metrics(build: CheckedFolder, file: str) -> str:
+    program = build.program
+    try:
+        metrics = json.loads(build.text(file))
+        for key in ("device", "rate", "window"):
+            if metrics[key] != getattr(program, key):
+                raise Mismatch(f"{key}: found {metrics[key]}; program.toml gives {getattr(program, key)}")
+        codes = [tree["codes"] for tree in metrics["trees"]]
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        raise Mismatch("it is damaged: restore it, or build again") from error
+    require_same("codes of tree", codes, ({name: code for code, name in t.labels} for t in program.trees))
+    return "has the device, rate, window and codes of program.toml"

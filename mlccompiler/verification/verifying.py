@@ -1,16 +1,23 @@
 """Which checks a build folder gets, and running them."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from ..firmware.paths import names_in
-from ..firmware.targets import arduino, c_driver, c_model, micropython
+from ..firmware.targets import TARGETS, arduino, c_driver, c_model, micropython
 from ..firmware.targets.c_model import why_no_model
 from ..formats import load
-from ..formats.build_folder import EXPORT_FILES, FIRMWARE_FOLDER, GOLDEN_FILE, HEADER_FILE, PROGRAM_FILE
+from ..formats.build_folder import (
+    EXPORT_FILES,
+    FIRMWARE_FOLDER,
+    GOLDEN_FILE,
+    HEADER_FILE,
+    METRICS_FILE,
+    PROGRAM_FILE,
+)
 from ..image import encode
 from ..logs import Dataset, Recording
 from ..pipeline.evaluation import Evaluation, evaluate, with_built_events
@@ -20,13 +27,15 @@ from ..support.files import StrPath
 from ..support.progress import track
 from .compiler import Compiler
 from .data import logs_to_compare
-from .driver_check import check_driver
-from .exports import check_compiled_header, check_export
+from .driver_check import check_driver, check_module
+from .exports import check_compiled_header, check_export, check_metrics
 from .folder import CheckedFolder
 from .golden_file import check_golden
 from .model_check import ModelCheck
 from .outcomes import CannotRun, Check, Mismatch, Verification
-from .tables import check_c_tables, check_classes, check_includes, check_module
+from .sources import check_c_source, check_module_source, check_sketch, generated_sources
+
+_PARTLY_EDITABLE = {arduino.SKETCH: check_sketch, micropython.MODULE: check_module_source}
 
 
 class Planned(NamedTuple):
@@ -106,27 +115,29 @@ def plan(build: CheckedFolder, recordings: Sequence[Recording] = ()) -> Iterator
     for file in EXPORT_FILES:
         yield Planned(file, "contents", partial(check_export, build, file))
     yield Planned(HEADER_FILE, "compiled", partial(check_compiled_header, build, HEADER_FILE))
+    yield Planned(METRICS_FILE, "contents", partial(check_metrics, build, METRICS_FILE))
     for name in names_in(build.folder / FIRMWARE_FOLDER):
         yield from _plan_firmware(build, name, recordings)
     yield Planned(GOLDEN_FILE, "contents", partial(check_golden, build), why_no_model(build.program))
 
 
 def _plan_firmware(build: CheckedFolder, name: str, recordings: Sequence[Recording]) -> Iterator[Planned]:
-    def planned(pattern: str, title: str, test: Callable[..., str], reason: str = "") -> Planned:
-        file = f"{FIRMWARE_FOLDER}/{pattern.format(name=name)}"
-        return Planned(file, title, partial(test, build, file, name), reason)
+    generated, no_model = cache(partial(generated_sources, build.program, name)), why_no_model(build.program)
 
-    no_model = why_no_model(build.program)
-    for pattern in (c_driver.CLASSES, arduino.HEADER):
-        yield planned(pattern, "classes", check_classes)
-    for pattern in (c_driver.SOURCE, arduino.HEADER):
-        yield planned(pattern, "contents", check_c_tables)
-        yield planned(pattern, "compiled", check_driver)
-    yield planned(c_driver.HEADER, "contents", partial(check_includes, c_driver.CLASSES))
-    yield planned(arduino.SKETCH, "contents", partial(check_includes, arduino.HEADER))
-    yield planned(micropython.MODULE, "contents", check_module)
-    yield planned(c_model.HEADER, "contents", partial(check_includes, c_driver.CLASSES), no_model)
-    model = ModelCheck(build, f"{FIRMWARE_FOLDER}/{c_model.SOURCE.format(name=name)}", name)
+    def at(pattern: str) -> str:
+        return f"{FIRMWARE_FOLDER}/{pattern.format(name=name)}"
+
+    def compare(pattern: str) -> str:
+        check = _PARTLY_EDITABLE.get(pattern, check_c_source)
+        return check(build, at(pattern), generated()[pattern.format(name=name)])
+
+    for target in TARGETS:
+        for pattern in target.FILES:
+            yield Planned(at(pattern), "contents", partial(compare, pattern), no_model * (target is c_model))
+    for file in (at(c_driver.SOURCE), at(arduino.HEADER)):
+        yield Planned(file, "compiled", partial(check_driver, build, file, name))
+    yield Planned(at(micropython.MODULE), "run", partial(check_module, build, at(micropython.MODULE)))
+    model = ModelCheck(build, at(c_model.SOURCE), name)
     yield Planned(model.file, "counts", model.on_counts, no_model)
     yield Planned(model.file, "signals", model.on_signals, no_model)
     yield Planned(model.file, "nodes", model.on_nodes, no_model)

@@ -12,18 +12,29 @@ import pytest
 from builds import checks_of, every_construct, tool, write_build
 from programs import AWKWARD_NAMES, VIBRATION, ladder
 
-from mlccompiler import Dataset, Feature, FeatureKind, Recording, Sensor, all_devices, formats, verify
+from mlccompiler import (
+    Dataset,
+    Feature,
+    FeatureKind,
+    Recording,
+    Sensor,
+    all_boards,
+    all_devices,
+    formats,
+    render_firmware,
+    verify,
+)
 from mlccompiler.simulator import decide
-from mlccompiler.verification import golden
+from mlccompiler.verification import compiler, golden
 from mlccompiler.verification.golden_file import SAMPLES
 from mlccompiler.verification.stimuli import node_rows, result_runs, signals
 
 PROGRAM = every_construct("LSM6DSOX")
 MODEL, DRIVER, CLASSES = "firmware/mlc_model.c", "firmware/mlc_driver.c", "firmware/mlc_classes.h"
 SKETCH, SKETCH_HEADER = (f"firmware/arduino/mlc_sketch/mlc_{end}" for end in ("sketch.ino", "sensor.h"))
-MODULE = "firmware/micropython/mlc_sensor.py"
+MODULE, DRIVER_HEADER = "firmware/micropython/mlc_sensor.py", "firmware/mlc_driver.h"
 FILES = ["mlc.ucf", "mlc.json", "mlc.h", "golden.json", MODEL, DRIVER, CLASSES, SKETCH, SKETCH_HEADER, MODULE]
-FILES += ["firmware/mlc_model.h", "firmware/mlc_driver.h"]
+FILES += ["metrics.json", "firmware/mlc_model.h", "firmware/mlc_driver.h"]
 NO_COMPILER = {"cc": "no-such-compiler", "allow_skipped": True}
 
 
@@ -40,7 +51,10 @@ def edit(path, old, new):
 
 
 def problems(verification):
-    return {check.file: check.detail for check in verification.problems}
+    return {
+        file: "\n".join(dict.fromkeys(c.detail for c in verification.problems if c.file == file))
+        for file in dict.fromkeys(check.file for check in verification.problems)
+    }
 
 
 def test_a_fresh_build_passes(mlcc, build, tmp_path):
@@ -55,7 +69,7 @@ def test_a_fresh_build_passes(mlcc, build, tmp_path):
 def test_the_exports_and_driver_of_every_part_pass(tmp_path, device):
     build = write_build(replace(every_construct(device.name), latched=device.family in "BD"), tmp_path / "b")
     checks = checks_of(
-        build, tmp_path, lambda c: c.file == DRIVER or c.name in ("contents", "classes"), tool("gcc")
+        build, tmp_path, lambda c: c.file == DRIVER or c.name in ("contents", "run"), tool("gcc")
     )
     assert [check for check in checks() if check.status != "passed"] == []
 
@@ -87,8 +101,6 @@ def test_a_missing_empty_or_garbled_file_fails_even_when_skips_are_waived(build,
     if contents is not None:
         (build / file).write_bytes(contents)
     found = problems(verify(build, **NO_COMPILER))
-    if file == MODEL and contents is not None:  # only a compiler can judge it
-        found = problems(verify(build))
     assert list(found) == [file]
     assert contents is not None or found[file] == "it is missing"
 
@@ -104,7 +116,9 @@ def test_a_lost_firmware_folder_fails(build):
     assert set(problems(verify(build, **NO_COMPILER))) == {f for f in FILES if f.startswith("firmware/")}
 
 
-@pytest.mark.parametrize("file", ["mlc.ucf", "mlc.json", "mlc.h", CLASSES, SKETCH_HEADER, MODULE])
+@pytest.mark.parametrize(
+    "file", ["mlc.ucf", "mlc.json", "mlc.h", "metrics.json", CLASSES, SKETCH_HEADER, MODULE]
+)
 def test_a_changed_label_fails(build, file):
     edit(build / file, "jump", "leap")
     found = problems(verify(build, **NO_COMPILER))
@@ -118,14 +132,32 @@ def test_a_changed_label_fails(build, file):
         ("mlc.ucf", "Ac 11 00\n", "", "write 2: found 0x80 to register 0x01"),
         ("mlc.ucf", "LSM6DSOX", "LSM6DSO32X", "this is for LSM6DSO32X"),
         ("mlc.json", '"0x70"', '"0x75"', "write|labels of tree 1"),
-        (CLASSES, "MLC_TREE1_STILL = 1", "MLC_TREE1_STILL = 2", "class 1: found MLC_TREE1_STILL = 2"),
+        (CLASSES, "MLC_TREE1_STILL = 1", "MLC_TREE1_STILL = 2", "line 11: found 2; program.toml gives 1"),
         (SKETCH, '#include "mlc_sensor.h"', '// #include "mlc_sensor.h"', "does not include"),
-        (SKETCH_HEADER, "{0x10, 0x00},", "/* {0x10, 0x00}, */", "write 1: found 0x00 to register 0x11"),
-        (MODULE, "TREE1_STILL = 1", "TREE1_STILL = 2", "TREE1_STILL: found 2"),
-        (MODULE, "\nclass Sensor", "\n_CONFIGURATION += b'ab'\nclass Sensor", "_CONFIGURATION once"),
-        (MODULE, "in range(0, len(", "in range(2, len(", r"class Sensor, statement \d+: found for i in"),
-        (MODULE, '"read", 0x70', '"read", 0x71', "_READ_RESULTS, row 2"),
-        (MODULE, "_START_UP = ((", "_START_UP = ((1", "start-up times of tree 1"),
+        (
+            SKETCH_HEADER,
+            "{0x10, 0x00},",
+            "/* {0x10, 0x00}, */",
+            r"line \d+: found 0x11; program.toml gives 0x10",
+        ),
+        (MODULE, "TREE1_STILL = 1", "TREE1_STILL = 2", "TREE1_STILL: found `TREE1_STILL = 2`"),
+        (
+            MODULE,
+            "\nclass Sensor",
+            "\n_CONFIGURATION += b'ab'\nclass Sensor",
+            "_CONFIGURATION: found .* \\+= b",
+        ),
+        (MODULE, "in range(0, len(", "in range(2, len(", r"Sensor: found .*for i in range\(2"),
+        (MODULE, '"read", 0x70', '"read", 0x71', "when reading results, .* a read of register 0x71"),
+        (MODULE, "_START_UP = ((", "_START_UP = ((1", r"_START_UP: found `_START_UP = \(\(1"),
+        (MODULE, "(0x6A, 0x6B,)", "(0x1A,)", "_ADDRESSES: the part answers only at 0x6A or 0x6B"),
+        (DRIVER_HEADER, "LOW 0x6A", "LOW 0x1A", "found 0x1A; program.toml gives 0x6A"),
+        (DRIVER_HEADER, "UINT32_C(", "UINT32_C(1", r"found 1(\d+); program.toml gives \1"),
+        ("metrics.json", '"LSM6DSOX"', '"LSM6DSO32X"', "device: found LSM6DSO32X"),
+        ("metrics.json", '"rate": ', '"rate": 1', "rate: found 126"),
+        ("metrics.json", '"window": 13', '"window": 14', "window: found 14; program.toml gives 13"),
+        ("metrics.json", '"still": 1', '"still": 2', "codes of tree 1"),
+        ("metrics.json", '"trees": [', '"trees": [1, ', "damaged"),
         ("golden.json", '"features 0000', '"features 0001', "signal '.*', window"),
         ("golden.json", '"format_version": 1', '"format_version": 2', "format version"),
     ],
@@ -170,12 +202,61 @@ def test_edited_code_fails_when_compiled(build, tmp_path, file, name, old, new, 
 def test_the_application_and_the_wiring_may_be_edited(build):
     edit(build / SKETCH, "void setup() {", "void setup() {\n  pinMode(13, OUTPUT);")
     edit(build / MODULE, "machine.I2C(0", "machine.I2C(1")
+    edit(build / MODULE, "import time\n", "import time\nfrom machine import Pin\nLED = Pin(25)\nprint(1)\n")
+    edit(build / MODULE, "    import machine\n", "    import machine, my_multiplexer\n")
+    edit(build / MODULE, "    sensor = Sensor(bus)", "    LED.on()\n    sensor = Sensor(bus)")
     assert verify(build, **NO_COMPILER)
+
+
+def test_comments_and_spacing_may_be_edited(build):
+    for file in (CLASSES, DRIVER_HEADER, DRIVER, MODEL, SKETCH_HEADER):
+        edit(build / file, "Generated by", 'it\'s "1", by')
+        edit(build / file, "\n#include ", "\n/* 2 */ // it's 3\n\n#include   ")
+    edit(build / MODULE, "Like `read`", "As read()")
+    edit(build / MODULE, "self.address = candidate", "self.address=(candidate)  # 4")
+    assert verify(build)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("import time\n", "", "NameError: name 'time'"),
+        ("import time\n", "import time, tmie\n", "No module named 'tmie'"),
+        ("    import machine\n", "", "NameError: name 'machine'"),
+        ("(0x6A, 0x6B,)", "(0x1A,)", "no acknowledge at 0x1A"),
+        ("if candidate == addresses[-1]", "if True", "no acknowledge at 0x6A"),
+        ("self._run(_WAKE, to_the_end=True)", "pass", "no acknowledge"),
+        ("        self._run(_RESET)\n", "", "when resetting"),
+        ("in range(0, len(", "in range(2, len(", "write 1: found 0x00 to register 0x11"),
+        ("elapsed < needed", "elapsed <= needed", r"after \d+ ms"),
+        (".get(code, ", ".get(code + 4, ", "class 1: found 1 'unknown'"),
+        ("[class_name(tree, code) for", "[class_name(0, code) for", r"names\(\) does not name"),
+        ("\nclass Sensor", "\nfor _ in [1]: LABELS[0][1] = 'x'\nclass Sensor", "class 1: found 1 'x'"),
+        ("        self._run(_RESET)\n", "        while True: self._run(_RESET)\n", "never stops"),
+    ],
+)
+def test_an_edited_module_fails_when_run(build, tmp_path, old, new, message):
+    edit(build / MODULE, old, new)
+    (check,) = checks_of(build, tmp_path, lambda each: each.name == "run")()
+    assert check.status == "failed" and re.search(message, check.detail), check
+
+
+def test_a_module_that_hangs_fails(build, tmp_path, monkeypatch):
+    monkeypatch.setattr(compiler, "_TIMEOUT_SECONDS", 1)
+    edit(build / MODULE, "import time\n", "while True: print('waiting')\n")
+    (check,) = checks_of(build, tmp_path, lambda each: each.name == "run")()
+    assert (check.status, check.detail) == ("failed", "it fails when run: no end after 1 s")
+
+
+@pytest.mark.parametrize("board", all_boards(), ids=lambda board: board.name)
+def test_the_module_for_every_board_passes(tmp_path, board):
+    build = write_build(every_construct(board.device or "LSM6DSOX"), tmp_path / "b", board=board)
+    assert [c.status for c in checks_of(build, tmp_path, lambda c: c.file == MODULE)()] == ["passed"] * 2
 
 
 def test_an_edited_program_fails_every_export(build):
     edit(build / "program.toml", "3.5", "4.5")
-    assert set(problems(verify(build))) == set(FILES) - {CLASSES, SKETCH, *FILES[-2:]}
+    assert set(problems(verify(build))) == set(FILES) - {CLASSES, SKETCH, *FILES[-3:]}
 
 
 @pytest.mark.parametrize("cc", ["no-such-compiler", "false", "true", "gcc '", "arm-none-eabi-gcc"])
@@ -207,7 +288,7 @@ def test_junit_holds_a_failure_as_text(mlcc, build, tmp_path):
     edit(build / MODULE, "'jump'", r"'<a>&\x01'")
     edit(build / "golden.json", '"features 0000', r'"\u0001]]>')
     mlcc("verify", build, "--cc", "none", "--allow-skipped", "--junit", tmp_path / "junit.xml", status=1)
-    module, saved = (
+    module, _, saved = (
         failure.get("message") for failure in ElementTree.parse(tmp_path / "junit.xml").iter("failure")
     )
     assert "<a>&" in module and r"\x01]]>" in saved
@@ -301,6 +382,13 @@ def test_the_stimuli_of_golden_format_1_never_change():
     arrays = [each.words.astype("<u2") for each in signals(PROGRAM, SAMPLES)] + [result_runs(PROGRAM)]
     assert hashlib.sha256(b"".join(each.tobytes() for each in arrays)).hexdigest()[:16] == "a75c9420b23e0298"
     assert golden(PROGRAM) == golden(PROGRAM)
+
+
+def test_the_firmware_is_that_of_release_0_1_0():
+    """Saved builds are compared with it, so a change to more than comments makes them all fail."""
+    files = render_firmware(PROGRAM, board="nicla-vision")
+    compared = b"".join(files[path] for path in sorted(files) if not path.endswith(".ino"))
+    assert hashlib.sha256(compared).hexdigest()[:16] == "f181074dbbe4800c"
 
 
 def test_what_mlcc_build_writes_passes(mlcc, examples, tmp_path):
