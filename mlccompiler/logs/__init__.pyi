@@ -2,6 +2,7 @@ from .dataset import read_dataset as read_dataset
 from .dataset import read_labelled_logs as read_labelled_logs
 from .dataset import read_log as read_log
 from .dataset import read_logs as read_logs
+from .discovery import holds_logs as holds_logs
 from .options import LogOptions as LogOptions
 from .options import Span as Span
 from .rates import choose_rate as choose_rate

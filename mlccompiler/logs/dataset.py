@@ -15,6 +15,7 @@ from ..support.files import StrPath
 from ..support.progress import track
 from .discovery import DataFolder, FoundLog, all_logs, discover
 from .entries import MAX_DATASET_BYTES, Entry, open_entry, require_size
+from .grouping import regroup
 from .log import TagColumn
 from .options import LogOptions, Span
 from .reader import load_log
@@ -28,9 +29,14 @@ _SUFFIXES = ".csv, .tsv, .txt, .log, .dat or .zip files"
 _USE_FOLDERS = "Put the logs of each class in a folder named after it, as in walk/1.csv and rest/1.csv."
 
 
-def read_dataset(source: StrPath, options: LogOptions | None = None) -> Dataset:
-    """Read a data folder, a zip of one, or a single log. docs/data.md describes the layouts."""
-    return _read(discover(open_entry(source)), options or LogOptions(), str(source))
+def read_dataset(
+    source: StrPath, options: LogOptions | None = None, unlabelled: str | None = None
+) -> Dataset:
+    """Read a data folder, a zip of one, or a single log. docs/data.md describes the layouts.
+
+    `unlabelled` is a class for the time that no span, label column or folder labels.
+    """
+    return _read(discover(open_entry(source)), options or LogOptions(), str(source), unlabelled)
 
 
 def read_labelled_logs(logs: Iterable[tuple[StrPath, str]], options: LogOptions | None = None) -> Dataset:
@@ -119,7 +125,7 @@ def _few_notes() -> Iterator[None]:
         notes.info(f"and {more} more notes on single logs")
 
 
-def _read(folder: DataFolder, options: LogOptions, source: str) -> Dataset:
+def _read(folder: DataFolder, options: LogOptions, source: str, unlabelled: str | None = None) -> Dataset:
     if not folder.logs:
         raise MlcError(f"{source} has no logs ({_SUFFIXES})", _USE_FOLDERS)
     require_size(sum(each.entry.size for each in folder.logs), MAX_DATASET_BYTES, source, "a data set")
@@ -131,7 +137,7 @@ def _read(folder: DataFolder, options: LogOptions, source: str) -> Dataset:
             cause = f"a span names {span.log}, which is not one log in {source}"
             raise MlcError(cause, "Give the log's path within that folder.")
     with _few_notes():
-        recordings, named = _read_labelled(folder, options, classes)
+        recordings, named = _read_labelled(folder, options, classes, unlabelled)
     classes.refuse_unknown()
     if not recordings:
         raise MlcError(f"every class of {source} is ignored", "Take a class out of --ignore.")
@@ -144,10 +150,13 @@ def _read(folder: DataFolder, options: LogOptions, source: str) -> Dataset:
 
 
 def _read_labelled(
-    folder: DataFolder, options: LogOptions, classes: _ClassEdits
+    folder: DataFolder, options: LogOptions, classes: _ClassEdits, unlabelled: str | None
 ) -> tuple[list[Recording], Counter[str]]:
     """Read every log. Also count, for each class, the logs that took it from their own name."""
     by_column = (options.label_column or "none").lower() != "none"
+    if folder.class_folders and not (by_column or options.spans):
+        folder.logs = regroup(folder.logs, options, classes.mentions)
+    span_labels = {span.label.casefold() for span in options.spans}
     column_values: dict[str | None, set[str]] = defaultdict(set)
     named: Counter[str] = Counter()
     recordings = []
@@ -155,6 +164,9 @@ def _read_labelled(
         spans = _spans_of(entry.path, options)
         if loose and classes.mentions(entry.stem):
             label = entry.stem
+        elif loose and unlabelled and label and span_labels and not classes.mentions(label):
+            # Beside logs with spans, monday.csv is a day without events and not a class.
+            label = label if label.casefold() in span_labels else None
         if label and not (by_column or spans) and classes.final(label) is None:
             continue
         try:
@@ -171,11 +183,12 @@ def _read_labelled(
             _refuse_several_classes(log.path, log.labels, label, column_values[label])
             log = replace(log, labels=None)
         if not (log.labels or spans):
-            if label is None or by_column:
+            if by_column or not (label or unlabelled):
                 raise MlcError(f"nothing says which class {log.path} holds", _USE_FOLDERS)
-            named[label] += loose
-        for each in split_log(log, options, name, spans):
-            if final := classes.final(each.label or label or ""):
+            if label:
+                named[label] += loose
+        for each in split_log(log, options, name, spans, unlabelled):
+            if final := classes.final(each.label or label or unlabelled or ""):
                 recordings.append(replace(each, label=final, group=each.group or group, split=split))
     return recordings, +named
 

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import compress
 from pathlib import Path
@@ -12,11 +13,12 @@ from typing import NamedTuple, NoReturn
 from ..devices import devices_named
 from ..formats.build_folder import is_build
 from ..support.errors import MlcError, notes
-from .entries import Entry, natural_order
+from ..support.files import StrPath
+from .entries import Entry, files_below, natural_order, open_entry
 from .reader import SPREADSHEETS
 from .recording import TrainOrTest
 from .text.reader import has_rows
-from .tools.hsdatalog import is_hsdatalog
+from .tools.hsdatalog import CONFIG, is_hsdatalog
 from .tools.sensor_files import is_sensor_folder
 
 _TABLES = (".csv", ".tsv", ".tab", *SPREADSHEETS)
@@ -76,6 +78,38 @@ def class_in_name(stem: str) -> tuple[str | None, str | None]:
     return label if is_class else None, person[0] if person else None
 
 
+def inner_name(log: FoundLog) -> str | None:
+    """Return the name below a log's class folder that could be its class: its group's, else its own."""
+    if log.group and not _GROUP_FOLDER.fullmatch(log.group):
+        return log.group
+    if log.group and re.fullmatch(f"(?i){_PERSON}", log.group):
+        return None
+    folder_name = rf"(?i)(?<![^ _-]){re.escape(log.label or '')}(?![^ _-])"
+    return class_in_name(re.sub(folder_name, "", log.entry.stem))[0]
+
+
+@contextmanager
+def muted() -> Iterator[None]:
+    """Drop the notes of a first look at files."""
+    notes.addFilter(drop := lambda _: False)
+    try:
+        yield
+    finally:
+        notes.removeFilter(drop)
+
+
+def holds_logs(folder: StrPath) -> bool:
+    """Tell whether any log lies in or below `folder`. Stops at the first, and skips what cannot be read."""
+    with muted():
+        for path in files_below(folder):
+            with suppress(MlcError):
+                entry = open_entry(path)
+                is_log = _has_logs(entry) if entry.is_folder else _is_log(entry) and has_rows(entry, True)
+                if is_log or path.name == CONFIG:
+                    return True
+    return False
+
+
 def _is_log(entry: Entry) -> bool:
     if entry.is_folder:
         if is_hsdatalog(entry) or is_sensor_folder(entry):
@@ -104,7 +138,7 @@ def _contents(folder: Entry) -> tuple[list[Entry], list[Entry]]:
             continue
         if _is_log(entry):
             logs.append(entry)
-        elif entry.is_folder and not is_build(entry.children):
+        elif entry.is_folder and (not (entry.is_output or is_build(entry.children)) or _has_logs(entry)):
             folders.append(entry)
     return logs, folders
 

@@ -6,15 +6,16 @@ import stat
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import filterfalse
 from pathlib import Path
 from typing import IO
 
 from ..support.errors import MlcError
 from ..support.files import MAX_DOCUMENT_BYTES, StrPath, explained
-from ..support.manifest import MANIFEST
+from ..support.manifest import MANIFEST, _read_manifest
 
 MAX_LOG_BYTES = 4 * 2**30
 MAX_DATASET_BYTES = 16 * 2**30
@@ -36,6 +37,7 @@ class Entry:
     size: int = 0
     opener: Callable[[], IO[bytes]] | None = None
     children: dict[str, "Entry"] = field(default_factory=dict)
+    is_output: bool = False  # a folder with a manifest, or with nothing but what mlcc wrote
     is_log: bool | None = None  # set by discovery
     stem: str = field(init=False)
     suffix: str = field(init=False)
@@ -96,16 +98,32 @@ def _is_hidden(name: str) -> bool:
 
 
 def open_entry(path: StrPath) -> Entry:
-    """List the tree at `path`, without hidden files and build folders."""
+    """List the tree at `path`, without hidden files and those that a manifest says mlcc wrote."""
     entry = _Walk().visit(Path(path), Path(os.path.abspath(path)).name, ())  # noqa: PTH100
     if entry is None:
         raise MlcError(f"{path} is not a regular file or a folder", "Save the log to a file first.")
     return entry
 
 
+def _written_in(folder: Path) -> set[Path]:
+    with suppress(MlcError, OSError, ValueError):
+        return {folder / name for name in _read_manifest(folder)}
+    return set()
+
+
+def files_below(folder: StrPath) -> Iterator[Path]:
+    """Yield the files that `open_entry` would list, one by one and without following links to folders."""
+    written: set[Path] = set()
+    for parent, folders, files in os.walk(folder):
+        folders[:] = filterfalse(_is_hidden, folders)
+        written |= _written_in(Path(parent))
+        yield from {Path(parent, name) for name in filterfalse(_is_hidden, files)} - written
+
+
 class _Walk:
     def __init__(self) -> None:
         self.count = 0
+        self.written: set[Path] = set()
 
     def _count(self, more: int, depth: int, path: str) -> None:
         self.count += more
@@ -125,17 +143,17 @@ class _Walk:
                     return self._zip(path, name)
                 return Entry(name, path, facts.st_size, lambda: place.open("rb"))
             real = place.resolve()
-            if not stat.S_ISDIR(facts.st_mode) or real in above or (above and (place / MANIFEST).exists()):
+            if not stat.S_ISDIR(facts.st_mode) or real in above:
                 return None
             folder = Entry(name, path)
+            self.written |= _written_in(place)
             shown = [inner for inner in place.iterdir() if not _is_hidden(inner.name)]
             for inner in shown:
-                if child := self.visit(inner, inner.name, (*above, real)):
+                if inner not in self.written and (child := self.visit(inner, inner.name, (*above, real))):
                     folder.children[child.name] = child
                     folder.size += child.size
-            # A folder of nothing but builds is no empty class.
-            if above and shown and not folder.children and all(inner.is_dir() for inner in shown):
-                return None
+            only_output = bool(shown) and all(each.is_output for each in folder.children.values())
+            folder.is_output = only_output or (place / MANIFEST).exists()
         return folder
 
     def _zip(self, path: str, name: str) -> Entry:

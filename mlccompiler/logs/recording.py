@@ -40,6 +40,8 @@ class Recording:
         rate: In Hz. None if neither the log nor the user gave it.
         name: The log, relative to the data folder. The segments of one log share it.
         start: Seconds from the log's first sample; 0 where the rate is unknown.
+        span: Where spans or a label column split the log, the number of this span or run within it. The
+            segments of a span that crosses a gap share it. None where the whole log has one class.
         fingerprint: A hash of the samples as read, before trimming, mapping axes and resampling.
         ranges: Full scales in g or dps, where the log states them; likewise `power` and `part`.
         from_phone: True while the axes are a phone's.
@@ -64,6 +66,7 @@ class Recording:
     recorded_rate: float | None = None
     gaps: int = 0
     skipped_rows: int = 0
+    span: int | None = None
 
     def __post_init__(self) -> None:
         if not self.fingerprint:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import count, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,26 +17,34 @@ from .timing import Segment, find_segments
 _Part = tuple[int, int, str | None, str | None]
 
 
-def split_log(log: Log, options: LogOptions, name: str, spans: Sequence[Span]) -> list[Recording]:
-    """Split a log into trimmed recordings. Only `spans` and its own columns give them labels and groups."""
+def split_log(
+    log: Log, options: LogOptions, name: str, spans: Sequence[Span], unlabelled: str | None = None
+) -> list[Recording]:
+    """Split a log into trimmed recordings. Only `spans` and its own columns give them labels and groups.
+
+    Time that they leave without a label becomes the class `unlabelled`, or is left out.
+    """
     segments = find_segments(log, options.log_rate, options.check_units)
     spans = sorted(spans, key=lambda span: span.start)
     last = segments[-1]
     duration = last.start + len(last.log) / last.rate if last.rate else math.inf
     if spans:
         _check_spans(spans, duration, log)
+        spans = _filled(spans, unlabelled) if unlabelled else spans
     else:
-        _check_tag_columns(log)
+        _check_tag_columns(log, unlabelled)
     if options.axes and log.acc_axes == 2 and options.axes[2][-1] != "z":
         raise MlcError(f"{log.path} has no Z axis, which --axes moves", "Keep z last, as in --axes y,-x,z.")
-    recordings = []
+    recordings, runs = [], count()
     for segment in segments:
-        whole, low, high = segment.log.samples, 0, len(segment.log)
+        rows = segment.log
+        whole, low, high = rows.samples, 0, len(rows)
         if any(options.trim):
             low, high = _rows_between(segment, options.trim[0], duration - options.trim[1], "--trim is")
-        for begin, end, label, group in _spanned(segment, spans) if spans else _runs(segment.log):
+        parts = enumerate(_spanned(segment, spans)) if spans else ((next(runs), r) for r in _runs(rows))
+        for number, (begin, end, label, group) in parts:
             first, stop = max(begin, low), min(end, high)
-            if first >= stop or label == "":
+            if first >= stop or (label == "" and not unlabelled):
                 continue
             recordings.append(
                 Recording(
@@ -44,7 +52,7 @@ def split_log(log: Log, options: LogOptions, name: str, spans: Sequence[Span]) -
                     segment.rate,
                     name=name,
                     start=segment.start + first / segment.rate if segment.rate else 0.0,
-                    label=label,
+                    label=unlabelled if label == "" else label,
                     group=group,
                     fingerprint=fingerprint_of({s: values[begin:end] for s, values in whole.items()}),
                     ranges=log.metadata.ranges,
@@ -53,7 +61,8 @@ def split_log(log: Log, options: LogOptions, name: str, spans: Sequence[Span]) -
                     from_phone=log.from_phone and not options.axes,
                     acc_axes=log.acc_axes,
                     gaps=len(segments) - 1,
-                    skipped_rows=segment.log.skipped_rows,
+                    skipped_rows=rows.skipped_rows,
+                    span=None if label is None else number,
                 )
             )
     if not recordings:
@@ -70,6 +79,19 @@ def _rows_between(segment: Segment, start: float, end: float, setting: str) -> l
     if rate is None:
         raise MlcError(f"{log.path} has no times, and {setting} in seconds", "Add --log-rate, in Hz.")
     return [math.ceil(min(max((each - offset) * rate - 1e-3, 0), len(log))) for each in (start, end)]
+
+
+def _filled(spans: Sequence[Span], label: str) -> list[Span]:
+    """Add spans of `label` for the time around `spans`. They take the others' group, if that is one."""
+    groups = {span.group.casefold(): span.group for span in spans if span.group}
+    group = groups.popitem()[1] if len(groups) == 1 else None
+    pauses = zip([0.0, *(span.end for span in spans)], [*(span.start for span in spans), None], strict=True)
+    rest = [
+        Span(log=spans[0].log, label=label, start=start, end=end, group=group)
+        for start, end in pauses
+        if start is not None and start != end
+    ]
+    return sorted([*spans, *rest], key=lambda span: span.start)
 
 
 def _spanned(segment: Segment, spans: Sequence[Span]) -> Iterator[_Part]:
@@ -101,7 +123,7 @@ def _check_spans(spans: Sequence[Span], duration: float, log: Log) -> None:
         )
 
 
-def _check_tag_columns(log: Log) -> None:
+def _check_tag_columns(log: Log, unlabelled: str | None) -> None:
     """Refuse shuffled rows, and labels that stand only on the first row of each run."""
     for tags, option in [(log.labels, "--label-column"), (log.groups, "--group-column")]:
         if tags and (changes := np.count_nonzero(np.diff(tags.codes))) > max(len(log) / 3, 5):
@@ -117,7 +139,7 @@ def _check_tag_columns(log: Log) -> None:
                 f"the column {log.labels.column} of {log.path} is empty in {empty} of {len(log)} rows",
                 "Fill in the class on each row that has one, or add --label-column none.",
             )
-        if empty:
+        if empty and not unlabelled:
             notes.info(f"{log.path}: left out {empty} of {len(log)} rows, which have no label")
 
 

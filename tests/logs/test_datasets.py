@@ -10,6 +10,7 @@ import pytest
 
 from mlccompiler.logs import read_labelled_logs, read_logs
 from mlccompiler.support.errors import MlcError
+from mlccompiler.support.manifest import write_folder
 
 
 def places(dataset):
@@ -42,9 +43,10 @@ def test_layouts(files, names, expected):
 
 
 def test_strays_are_passed_over(files, caplog):
-    files.logs("walk/1.csv", "rest/1.csv", "out/features.csv", "__MACOSX/walk/1.csv")
-    for name in [".DS_Store", "walk/._1.csv", "README.md", "walk/README.txt", "out/.mlcc-manifest.json"]:
+    files.logs("walk/1.csv", "rest/1.csv", "__MACOSX/walk/1.csv")
+    for name in [".DS_Store", "walk/._1.csv", "README.md", "walk/README.txt"]:
         files.write(name, "x")
+    write_folder(files.folder / "out", {"features.csv": b"F1,F2\n1,2\n"})
     files.write("walk/how.txt", "Held it in 2 hands.")
     files.write("pictures/rig.png", "x")
     files.write("subjects.csv", ["id,age,height", "1,30,170"])

@@ -13,7 +13,7 @@ from ...support.arrays import Floats, Mask
 from ...support.errors import MlcError, notes
 from ..entries import Entry
 from ..log import Log, TagColumn
-from ..names import Kind
+from ..names import Kind, names_sensors
 from ..options import LogOptions
 from ..physical_checks import likely_acceleration_unit
 from ..resampling import join_sensors
@@ -37,14 +37,17 @@ _Tracks = dict[Kind, tuple[NDArray[np.float32], Mask]]
 _NO_TAG = {"nan", "na", "n/a", "#n/a"}
 
 
-def has_rows(entry: Entry) -> bool:
-    """Tell whether a file is text with a log's header or rows of numbers."""
+def has_rows(entry: Entry, of_sensors: bool = False) -> bool:
+    """Tell whether a file is text with a log's header or rows of numbers.
+
+    With `of_sensors`, rows do not count under a header that names no sensor.
+    """
     with entry.open() as file:
         try:
-            find_dialect(plain_text(entry, file), entry.path)
+            header = find_dialect(plain_text(entry, file), entry.path).header
         except MlcError as error:
             return not isinstance(error, NotALogError)
-    return True
+    return not (of_sensors and header) or names_sensors(header)
 
 
 def read_text_log(entry: Entry, options: LogOptions, sensor: Kind | None = None) -> Log:
