@@ -31,6 +31,16 @@ ForceOption = Annotated[
 ]
 
 
+def html_name(output: Path | None) -> Path | None:
+    if (
+        output
+        and output.suffix.lower() not in (".html", ".htm")
+        and not (output.is_char_device() or output.is_fifo())
+    ):
+        raise MlcError(f"the page is HTML, and {output} is not named as such", "End its name in .html.")
+    return output
+
+
 def time_option(flag: str, help: str) -> Any:
     """Declare an option that takes a time such as 2s or 500ms, and gives it in seconds."""
 

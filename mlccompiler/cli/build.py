@@ -12,7 +12,7 @@ from .app import ForceOption, JsonOption, app
 from .inspect import print_settings, print_usage
 from .option_groups import with_build_options
 from .output import say, say_json
-from .scores import percent, print_score
+from .scores import percent, print_details, print_headline
 
 
 @app.command()
@@ -42,9 +42,22 @@ def build(
         _print_tree(number, tree)
     say()
     print_usage(built.program)
-    settling = f"; filters settle in {built.metrics.settling:.2g} s" if built.metrics.settling else ""
-    say(f"\nworst-case latency: {built.metrics.worst_latency:.3g} s{settling}")
+    say(f"\nworst-case latency: {built.metrics.worst_latency:.3g} s{_typical(built.metrics)}")
     say(f"wrote {output}")
+
+
+def _typical(metrics: "mlc.Metrics") -> str:
+    """Word the measured delay of the slowest tree, and of the slowest event."""
+    changes = [tree.typical_delay for tree in metrics.trees if tree.typical_delay is not None]
+    events = [
+        e.mean_delay
+        for t in metrics.trees
+        if t.held_out
+        for e in t.held_out.events.values()
+        if e.mean_delay is not None
+    ]
+    delays = {"a change of class": changes, "an event's peak": events}
+    return "".join(f"; typically {max(own):.2g} s after {what}" for what, own in delays.items() if own)
 
 
 def _print_tree(number: int, tree: "mlc.TreeMetrics") -> None:
@@ -53,13 +66,21 @@ def _print_tree(number: int, tree: "mlc.TreeMetrics") -> None:
     say(f"\ntree {number}{f' ({tree.name})' if tree.name else ''}: {codes or 'no class names'}{counters}")
     if not (tree.held_out and tree.split and tree.stressed):
         return
-    accuracy = percent(tree.held_out.balanced_accuracy)
     unit, *turns = map(percent, tree.stressed.values())
     by = "blocks of time" if tree.split.by == "time" else tree.split.by
-    say(f"held-out balanced accuracy: {accuracy} ({tree.split.folds} folds by {by})")
-    say(f"  with another unit of the sensor: {unit}")
-    say("  rotated by 15°: {}, by 45°: {}, by any angle: {}".format(*turns))
-    print_score(tree.held_out)
+    print_headline(tree.held_out, "held-out ", f"({tree.split.folds} folds by {by})")
+    if tree.held_out.balanced_accuracy is not None:
+        say(f"  with another unit of the sensor: {unit}")
+        say("  rotated by 15°: {}, by 45°: {}, by any angle: {}".format(*turns))
+    print_details(tree.held_out)
     if tree.test:
-        say(f"\nbalanced accuracy on test/, which training never saw: {percent(tree.test.balanced_accuracy)}")
-        print_score(tree.test)
+        seen = ", ".join(tree.test_groups_seen)
+        say()
+        print_headline(
+            tree.test,
+            "test/ ",
+            f"(new logs, but the groups {seen} were seen in training)"
+            if seen
+            else "(logs that training never saw)",
+        )
+        print_details(tree.test)

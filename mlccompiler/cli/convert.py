@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from .. import formats
-from .app import ConfigArgument, DeviceOption, JsonOption, app
+from .app import ConfigArgument, DeviceOption, ForceOption, JsonOption, app
 from .output import say, say_json
 
 
@@ -37,6 +37,7 @@ def convert(
     drop: Annotated[
         bool, Option("--drop", help="Drop writes and waits that the output cannot hold.")
     ] = False,
+    force: ForceOption = False,
     as_json: JsonOption = False,
 ) -> None:
     """Convert a configuration to another format or part. The output's extension names its format."""
@@ -50,6 +51,7 @@ def convert(
         header_style=header_style,
         name=name,
         drop=drop,
+        force=force,
     )
     commands = ["", *result.commands] if result.commands else []
     if as_json:

@@ -7,7 +7,7 @@ import mlccompiler as mlc
 from .app import ConfigArgument, DataArgument, DeviceOption, JsonOption, app
 from .option_groups import with_scoring_options
 from .output import say, say_json
-from .scores import percent, print_score
+from .scores import print_details, print_headline
 
 
 @app.command()
@@ -21,11 +21,7 @@ def evaluate(
 ) -> None:
     """Score a configuration on labelled logs."""
 
-    from ..pipeline.evaluation import with_built_events
-
-    program = mlc.load(config, device=device)
-    options = with_built_events(config, program, options)
-    result = mlc.evaluate(program, data, options)
+    result = mlc.evaluate(mlc.load(config, device=device), data, options, config=config)
     if as_json:
         say_json({"balanced_accuracy": result.balanced_accuracy, **asdict(result)})
         return
@@ -33,6 +29,5 @@ def evaluate(
         if len(result.trees) > 1:
             say("\n" * (number > 1) + f"tree {number}" + ": the logs have none of its classes" * (not score))
         if score:
-            windows = sum(map(sum, score.confusion))
-            say(f"balanced accuracy: {percent(score.balanced_accuracy)} ({windows} windows)")
-            print_score(score)
+            print_headline(score, after=f"({sum(map(sum, score.confusion))} windows)")
+            print_details(score)

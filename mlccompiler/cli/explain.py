@@ -8,11 +8,10 @@ import typer
 
 import mlccompiler as mlc
 
-from ..support.files import write_bytes
-from .app import ConfigArgument, DeviceOption, ForceOption, JsonOption, app, time_option
+from ..support.outputs import write_output
+from .app import ConfigArgument, DeviceOption, ForceOption, JsonOption, app, html_name, time_option
 from .option_groups import with_log_options
 from .output import say, say_json, say_table
-from .page_file import require_page_file
 
 _SHADES = "_.:-=+*%#@"
 _COLUMNS = 80
@@ -26,7 +25,10 @@ def explain(
     at: Annotated[float, time_option("--at", "The window's time from the log's first sample, as in 12.5s.")],
     log_options: mlc.LogOptions,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE.html", help="Also draw it, as a page.")
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="FILE.html", callback=html_name, help="Also draw it, as a page."
+        ),
     ] = None,
     device: DeviceOption = None,
     force: ForceOption = False,
@@ -34,12 +36,10 @@ def explain(
 ) -> None:
     """Show why one window got its class: the path through the tree, and the samples that decided."""
 
-    if output:
-        require_page_file(output, "explain", force)
     program = mlc.load(config, device=device)
     explanations = mlc.explain(program, mlc.read_log(log, log_options), at)
     if output:
-        write_bytes(output, mlc.render_explanations(program, explanations))
+        write_output(output, mlc.render_explanations(program, explanations), force)
     if as_json:
         say_json({"trees": [_summary(each) for each in explanations]})
         return

@@ -8,12 +8,11 @@ import typer
 
 import mlccompiler as mlc
 
-from ..support.files import write_bytes
-from .app import ConfigArgument, DeviceOption, ForceOption, JsonOption, app
+from ..support.outputs import write_output
+from .app import ConfigArgument, DeviceOption, ForceOption, JsonOption, app, html_name
 from .option_groups import with_scoring_options
 from .output import say, say_json
-from .page_file import require_page_file
-from .scores import percent
+from .scores import print_headline
 
 
 @app.command()
@@ -25,7 +24,8 @@ def report(
         Path | None, typer.Argument(metavar="[DATA]", help="A data folder or a project, to score it on.")
     ] = None,
     output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="FILE.html", help="The page to write.")
+        Path,
+        typer.Option("--output", "-o", metavar="FILE.html", callback=html_name, help="The page to write."),
     ] = Path("report.html"),
     device: DeviceOption = None,
     force: ForceOption = False,
@@ -33,12 +33,8 @@ def report(
 ) -> None:
     """Write a page that shows why a configuration works and where it fails."""
 
-    from ..pipeline.evaluation import with_built_events
-
-    require_page_file(output, "report", force)
-    program = mlc.load(config, device=device)
-    made = mlc.make_report(program, data, with_built_events(config, program, options))
-    write_bytes(output, made.html)
+    made = mlc.make_report(mlc.load(config, device=device), data, options, config=config)
+    write_output(output, made.html, force)
     if as_json:
         trees = zip(made.scores, made.suspects, strict=True)
         say_json(
@@ -52,10 +48,9 @@ def report(
 def _print_findings(made: "mlc.Report") -> None:
     for number, (score, suspects) in enumerate(zip(made.scores, made.suspects, strict=True), start=1):
         if score:
-            which = f"tree {number}: " * (len(made.scores) > 1)
-            say(f"{which}balanced accuracy: {percent(score.balanced_accuracy)}")
+            print_headline(score, f"tree {number}: " * (len(made.scores) > 1))
         for each in suspects:
             trials = f"{each.errors} of {each.trials} {'passes' if each.by_pass else 'windows'}"
             say(f"  {each.name} may be mislabelled: {trials} are taken for {each.taken_for}")
     if any(made.scores):
-        say("Whether these logs were seen in training is unknown. If they were, expect less of new ones.")
+        say("If these logs were seen in training, expect less of new ones.")

@@ -9,8 +9,8 @@ import typer
 import mlccompiler as mlc
 
 from ..support.errors import CheckError, MlcError
-from ..support.files import write_bytes
-from .app import JsonOption, app
+from ..support.outputs import write_output
+from .app import ForceOption, JsonOption, app
 from .option_groups import with_scoring_options
 from .output import say, say_json, say_table
 
@@ -60,10 +60,10 @@ def verify(
         bool,
         typer.Option("--allow-skipped", help="Pass even if a check could not run, as without a compiler."),
     ] = False,
+    force: ForceOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Check that a build's files behave as the simulator does. Compiles and runs its C files."""
-
+    """Check that a build's files behave as the simulator does. Runs its C and Python files."""
     result = mlc.verify(
         folder,
         data,
@@ -72,12 +72,12 @@ def verify(
         cc=cc,
         options=options,
     )
-    if junit:
-        write_bytes(junit, mlc.to_junit(result))
     if as_json:
         say_json({"passed": result.passed, "checks": [asdict(check) for check in result.checks]})
     else:
         say_table([""] * 4, ((check.status, check.file, check.name, check.detail) for check in result.checks))
+    if junit:
+        write_output(junit, mlc.to_junit(result), force)
     if not result.passed:
         _refuse(folder, result)
     if not as_json:

@@ -5,6 +5,7 @@ from pathlib import Path
 from ..devices import get_device
 from ..devices.boards import Board, get_board
 from ..image import Configuration, decode, encode
+from ..logs import refuse_log_folder
 from ..program import Program
 from ..support.errors import MlcError
 from ..support.files import StrPath
@@ -55,6 +56,8 @@ def write_firmware(
 ) -> list[Path]:
     """Write the files of `render_firmware` into a folder, and return their paths. `force` replaces edits."""
     files = render_firmware(source, name=name, board=board)
+    if not force:
+        refuse_log_folder(output)
     owned = [path.format(name=name or DEFAULT_NAME) for target in TARGETS for path in target.FILES]
     write_folder(output, files, force=force, owns=owned)
     return [Path(output, path) for path in files]

@@ -9,10 +9,11 @@ from ..image.evidence import inferred_constructs
 from ..program import Program
 from ..program.retargeting import retarget
 from ..support.errors import MlcError, located, notes
-from ..support.files import StrPath, explained, read_text, write_bytes
+from ..support.files import StrPath, read_text
+from ..support.outputs import refuse_input, write_output
 from .header_writer import HeaderStyle
 from .linux_firmware import loading_commands
-from .reading import read_source, source_files
+from .reading import read_source, source_files, with_build_facts
 from .tree_text import with_tree_text, write_tree_text
 from .writing import REGISTER_SUFFIXES, dump, holds_waits, whole_program
 
@@ -37,6 +38,7 @@ def convert(
     header_style: HeaderStyle | str | None = None,
     name: str | None = None,
     drop: bool = False,
+    force: bool = False,
 ) -> Conversion:
     """Write the configuration in `source` to `output`, in the format that its extension names.
 
@@ -52,11 +54,11 @@ def convert(
         raise MlcError("--tree counts from 1, and goes with a .txt output or with --with-tree")
     style = (header_style or HeaderStyle.CURRENT).lower().replace("_", "-")
     content, changes = read_source(source, device=device), list[str]()
-    _refuse_overwriting(output, [*source_files(source), *trees])
+    refuse_input(output, [*source_files(source), *trees])
     with located(source):
         if to_device or trees or suffix == ".toml":
             content = _without_other_writes(content, changes) if drop else whole_program(content)
-            content = _with_trees(content, trees, tree or 1, changes)
+            content = _with_trees(with_build_facts(content, source), trees, tree or 1, changes)
             moved = retarget(content, to_device or content.device)
             content, changes = moved.program, [*changes, *moved.changes]
         if drop and not holds_waits(suffix, style, content.device):
@@ -66,15 +68,9 @@ def convert(
         else:
             data = dump(content, suffix, name=name or output.stem, header_style=style)
     program = _note_doubts(content)
-    write_bytes(output, data)
+    write_output(output, data, force)
     commands = loading_commands(program, output.name) if suffix == ".bin" and program else ()
     return Conversion(content.device, tuple(changes), tuple(commands))
-
-
-def _refuse_overwriting(output: Path, inputs: Sequence[StrPath]) -> None:
-    with explained("read", inputs[-1]):
-        if output.exists() and any(map(output.samefile, inputs)):
-            raise MlcError(f"{output} is an input of this conversion", "Give the output another name.")
 
 
 def _without_other_writes(content: Program | Configuration, changes: list[str]) -> Program:

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from ..program import Program
 from ..support.errors import MlcError
-from ..support.files import StrPath, replacing
+from ..support.files import StrPath
+from ..support.outputs import output_file
 from .csv_text import quoted_cell
 from .program_writer import with_unique_names
 from .tree_text import numbered_names
@@ -75,10 +76,12 @@ def _lines(recordings: Sequence[FeatureRows], arff: bool) -> Iterator[str]:
             yield "".join(f"{','.join(numbers)},{ending}{time}\n" for numbers, time in cells)
 
 
-def write_feature_table(path: StrPath, program: Program, recordings: Sequence[FeatureRows]) -> None:
+def write_feature_table(
+    path: StrPath, program: Program, recordings: Sequence[FeatureRows], force: bool = False
+) -> None:
     """Write the features in program order and the core's units, then `class`; in CSV also `log`, `time`."""
     check_table_name(path)
     arff = Path(path).suffix.lower() == ".arff"
     header = _arff_header(program, recordings) if arff else _csv_header(program)
-    with replacing(path) as stream:
+    with output_file(path, force) as stream:
         stream.writelines(text.encode(errors="replace") for text in chain([header], _lines(recordings, arff)))

@@ -7,6 +7,7 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field
 
 from ..devices import Device, get_device, listed
+from ..devices.boards import Board, get_board
 from ..program import Program, Sensor, SensorSettings, Tree
 from ..program.limits import check
 from ..support.durations import WindowLength, window_samples
@@ -18,6 +19,12 @@ from .signal_tables import FeatureTable, FilterTable, filters_and_features
 from .tree_building import build_tree
 
 _Wholes = Annotated[tuple[Whole, ...], OneOrMore]
+
+
+def _shipped_board(stated: object) -> object:
+    if isinstance(stated, str) and stated.lower().endswith(".toml"):
+        raise ValueError("name a board of `mlcc boards`, or store a file's with `mlcc build --board`")
+    return get_board(stated) if isinstance(stated, str) else stated
 
 
 class _SensorTable(Schema):
@@ -40,6 +47,7 @@ class _TreeTable(Schema):
     classes: dict[str, _Wholes] = Field(default_factory=dict)
     pins: _Wholes = (1,)
     end_counters: _Wholes = ()
+    events: Annotated[tuple[str, ...], OneOrMore] = ()
 
 
 class _ProgramFile(Schema):
@@ -48,6 +56,8 @@ class _ProgramFile(Schema):
     rate: Hertz
     window: Annotated[WindowLength, BeforeValidator(str)]
     latched: bool = False
+    name: str | None = None
+    board: Annotated[Board, BeforeValidator(_shipped_board)] | None = None
     acc: _SensorTable
     gyro: _GyroTable | None = None
     high_g: _SensorTable | None = None
@@ -72,7 +82,16 @@ def _settings(table: _SensorTable, sensor: Sensor, device: Device, core_rate: fl
 def _tree(table: _TreeTable, program: Program, device: Device) -> Tree:
     labels = [(code, name) for name, codes in table.classes.items() for code in codes]
     tree = build_tree(read_rules(table.rules, program, list(table.classes)), labels, device)
-    return replace(tree, end_counters=table.end_counters, pins=table.pins, name=table.name)
+    if unknown := set(table.events) - {name for _, name in tree.labels}:
+        raise MlcError(f"the event {min(unknown)!r} is no class of this tree")
+    return replace(
+        tree, end_counters=table.end_counters, pins=table.pins, name=table.name, events=table.events
+    )
+
+
+def states_codes(text: str) -> bool:
+    """Tell whether every tree of a program file lists its result codes, so that none is a default."""
+    return all(tree.classes for tree in validated(parse_toml(text, FORMAT_VERSION), _ProgramFile).trees)
 
 
 def read(text: str) -> Program:
@@ -97,6 +116,8 @@ def read(text: str) -> Program:
         filters=filters,
         features=features,
         latched=file.latched,
+        name=file.name,
+        board=file.board,
     )
     for name, uses in Counter(value.name for value in program.values).items():
         if uses > 1:

@@ -3,13 +3,16 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import Any
 
 from ..devices import RANGE_UNITS, get_device
+from ..devices.boards import all_boards
 from ..program import Feature, Filter, Program, Tree
 from ..program.units import Dimension, shortest
+from ..support.schema import folded
 from .rules import quoted, write_rules
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def _key(name: str) -> str:
@@ -18,6 +21,24 @@ def _key(name: str) -> str:
 
 def _inline(name: str, fields: dict[str, str]) -> str:
     return f"{_key(name)} = {{ {', '.join(f'{key} = {value}' for key, value in fields.items())} }}"
+
+
+def _value(value: object) -> str:
+    if isinstance(value, dict):
+        return f"{{ {', '.join(f'{key} = {_value(each)}' for key, each in value.items())} }}"
+    if isinstance(value, tuple):
+        return f"[{', '.join(map(_value, value))}]"
+    return quoted(value) if isinstance(value, str) else str(value).lower()
+
+
+def _firmware_keys(program: Program) -> dict[str, object]:
+    """Give the name and the board. A user's own board is stored whole, so that its file may move."""
+    board = program.board and (
+        program.board.name
+        if program.board in all_boards()
+        else program.board.model_dump(exclude_defaults=True)
+    )
+    return {key: value for key, value in {"name": program.name, "board": board}.items() if value}
 
 
 def _flags(**flags: bool) -> dict[str, str]:
@@ -54,6 +75,7 @@ def _settings(program: Program) -> Iterator[str]:
     yield f"window = {program.window}  # samples, {program.window / program.rate:.3g} s"
     if program.latched:
         yield "latched = true"
+    yield from (f"{key} = {_value(value)}" for key, value in _firmware_keys(program).items())
     for sensor in program.sensors:
         yield f"\n[{sensor}]"
         if settings := program.settings(sensor):
@@ -88,6 +110,8 @@ def _tree(tree: Tree, program: Program) -> Iterator[str]:
     yield f"pins = {list(tree.pins)}"
     if tree.end_counters:
         yield f"end_counters = {list(tree.end_counters)}"
+    if tree.events:
+        yield f"events = {_value(tree.events)}"
     yield from ("rules = '''", *write_rules(program, tree), "'''")
     codes: dict[str, list[int]] = {}
     for code, label in tree.labels:
@@ -107,3 +131,20 @@ def write(program: Program) -> bytes:
     for tree in program.trees:
         lines += _tree(tree, program)
     return "\n".join([*lines, ""]).encode(errors="replace")
+
+
+def update(text: str, program: Program) -> bytes:
+    """Put the program's name, board and events into its hand-edited file, keeping comments and layout."""
+    import tomlkit
+
+    def put(table: Any, key: str, value: object) -> None:
+        table[next((own for own in table if folded(own) == key), key)] = tomlkit.value(_value(value))
+
+    document = tomlkit.parse(text)
+    for key, value in {"format_version": FORMAT_VERSION, **_firmware_keys(program)}.items():
+        put(document, key, value)
+    tables = next((value for key, value in document.items() if folded(key) == "trees"), [])
+    for table, tree in zip(tables if isinstance(tables, list) else [tables], program.trees, strict=True):
+        if tree.events:
+            put(table, "events", tree.events)
+    return tomlkit.dumps(document).encode(errors="replace")

@@ -1,6 +1,8 @@
 """Reading any `CONFIG`: a file in one of the formats, or a build folder."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from ..devices import devices_named, get_device
@@ -8,10 +10,10 @@ from ..image import Configuration, as_configuration, as_program, decode, replay
 from ..image.header import first_value_address
 from ..program import Program
 from ..support.errors import MlcError, located, notes
-from ..support.files import StrPath, decode_text, explained, read_bytes
+from ..support.files import StrPath, decode_text, explained, read_bytes, read_text
 from . import header_reader, linux_firmware, program_reader, reg_config, ucf
 from .annotations import identifiers_stated, outputs_stated
-from .build_folder import CONFIGURATION_FILES, PROGRAM_FILE
+from .build_folder import CONFIGURATION_FILES, PROGRAM_FILE, build_of, stored_metrics
 from .file_finder import FileFinder
 from .json_schema import parse_json
 from .listing import Listing
@@ -139,6 +141,32 @@ def read_source(path: StrPath, *, device: str | None = None) -> Configuration | 
     return source
 
 
+def with_build_facts(program: Program, config: StrPath) -> Program:
+    """Add what registers cannot hold, the events, name and board, from the build folder that `config` is in.
+
+    In format version 1, only metrics.json has the events.
+    """
+    if (folder := build_of(config)) is None:
+        return program
+    with suppress(MlcError):
+        stored = (
+            program
+            if Path(config).name == PROGRAM_FILE
+            else program_reader.read(read_text(folder / PROGRAM_FILE))
+        )
+        events = [tree.events for tree in stored.trees]
+        if (metrics := stored_metrics(folder)).get("format_version") == 1 and not any(events):
+            with suppress(KeyError, TypeError):
+                events = [tuple(tree["events"]) for tree in metrics["trees"]]
+        trees = list(program.trees)
+        for index, (tree, own) in enumerate(zip(program.trees, events, strict=False)):
+            trees[index] = replace(
+                tree, events=tuple(name for name in own if name in dict(tree.labels).values())
+            )
+        return replace(program, trees=tuple(trees), name=stored.name, board=stored.board)
+    return program
+
+
 def load(path: StrPath, *, device: str | None = None) -> Program:
     """Read the program in a `.ucf`, `.json`, `.h`, `.bin`, `program.toml` or build folder.
 
@@ -146,7 +174,7 @@ def load(path: StrPath, *, device: str | None = None) -> Program:
     """
     source = read_source(path, device=device)
     with located(path):
-        return as_program(source)
+        return with_build_facts(as_program(source), path)
 
 
 def load_configuration(path: StrPath, *, device: str | None = None) -> Configuration:

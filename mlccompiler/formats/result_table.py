@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from ..program import Program
 from ..support.arrays import Codes, Floats, Indices
-from ..support.files import StrPath, replacing
+from ..support.files import StrPath
+from ..support.outputs import output_file
 from .csv_text import quoted_cell
 
 
@@ -36,7 +37,9 @@ def _lines(program: Program, recordings: Sequence[ResultRows]) -> Iterator[str]:
         yield "".join(f"{','.join(row)}\n" for row in zip(*columns, strict=True))
 
 
-def write_result_table(path: StrPath, program: Program, recordings: Sequence[ResultRows]) -> None:
+def write_result_table(
+    path: StrPath, program: Program, recordings: Sequence[ResultRows], force: bool = False
+) -> None:
     """Write `log`, `time`, and for each tree N `resultN`, `outputN` and the output's `labelN`."""
-    with replacing(path) as stream:
+    with output_file(path, force) as stream:
         stream.writelines(text.encode(errors="replace") for text in _lines(program, recordings))

@@ -26,7 +26,7 @@ def whole_program(source: Program | Configuration) -> Program:
         raise MlcError(
             "the configuration has writes that a program cannot hold, such as a state machine's: "
             f"{', '.join(lost[:_WRITES_SHOWN])}{more}",
-            "A plain conversion to .ucf, .json or .h keeps them. Add --drop to go on without them.",
+            "A plain conversion to .ucf, .json or .h keeps them. `mlcc convert --drop` goes on without them.",
         )
     return program
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from ..devices.boards import Board, get_board
 from ..firmware.templates import render
+from ..logs import refuse_log_folder
 from ..support.errors import MlcError
 from ..support.files import StrPath
 from ..support.manifest import MANIFEST, write_folder
@@ -21,6 +22,8 @@ def write_bridge(board: Board | StrPath, output: StrPath, *, force: bool = False
     path = folder / f"{folder.resolve().name}.ino"
     if (folder / MANIFEST).exists() and not path.exists():
         raise MlcError(f"{folder} holds other files that mlcc wrote", "Give the sketch a folder of its own.")
+    if not force:
+        refuse_log_folder(folder)
     limits = {"max_accesses": frames.MAX_ACCESSES, "max_data": frames.MAX_DATA, "max_read": frames.MAX_READ}
     sketch = render("bridge/bridge.ino.j2", board=board, version=frames.VERSION, **limits)
     write_folder(folder, {path.name: sketch.encode()}, force=force)

@@ -10,6 +10,7 @@ from ..devices import Device, get_device
 from ..image.sizes import feature_bytes, filter_bytes
 from ..program import XYZ, Axis, Feature, FeatureKind, Filter, FilterKind, Program, Sensor, Signal
 from ..program.filter_design import design, gain_at, is_stable
+from ..scoring.latency import filter_memory
 from ..simulator.features import CROSSINGS, PEAKS, STATISTICS
 from ..simulator.settling import response, settling_samples
 from ..support import float16
@@ -44,14 +45,17 @@ def runs_true(filter: Filter, passed: float) -> bool:
 
 
 @cache
-def filter_bank(band: float, settling: int) -> tuple[Filter, ...]:
-    """Design the filters that lie within the share `band` of the rate and settle in `settling` samples."""
+def filter_bank(band: float, settling: int, bounded: bool = False) -> tuple[Filter, ...]:
+    """Design the filters that lie within the share `band` of the rate and settle in `settling` samples.
+
+    If that is a `bounded` latency, a filter's memory must leave half of it to the windows.
+    """
+
+    samples = (lambda f: 2 * filter_memory(f)) if bounded else settling_samples
 
     def usable(shape: str, cutoffs: Sequence[Sequence[float]]) -> list[Filter]:
         designs = ((design(shape, edges, 1, 1, Sensor.ACC, "xyz"), edges[-1]) for edges in cutoffs)
-        return [
-            f for f, top in designs if top <= band and settling_samples(f) <= settling and runs_true(f, top)
-        ]
+        return [f for f, top in designs if top <= band and samples(f) <= settling and runs_true(f, top)]
 
     difference = [Filter(FilterKind.HIGH_PASS, Sensor.ACC, "xyz")] if band >= FULL_BAND else []
     low = usable("low_pass", [[cutoff] for cutoff in LOW_PASSES])

@@ -1,12 +1,14 @@
 """Dealing examples into folds: by group, else by log, else by blocks of time."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
 
+from ..logs import find_overlaps
 from ..support.arrays import Floats
 from ..support.errors import MlcError, notes
 from ..tasks.task import Example, Examples, log_key
@@ -22,21 +24,14 @@ class CrossValidation:
     folds: int
 
 
-def _units(items: Sequence[Example], key: _Key) -> list[int]:
-    """Number the examples, giving one number to those with the same key and to copies of one recording."""
-    parents = list(range(len(items)))
-
-    def root(index: int) -> int:
-        while parents[index] != index:
-            parents[index] = parents[parents[index]]
-            index = parents[index]
-        return index
-
-    firsts: dict[Hashable, int] = {}
+def _units(items: Sequence[Example], key: _Key, overlaps: Mapping[str, set[str]]) -> list[int]:
+    """Number the examples, giving one number to those with the same key and to those that share samples."""
+    units, firsts = DisjointSet(range(len(items))), dict[Hashable, int]()
     for index, example in enumerate(items):
-        for mark in (("key", key(example)), example.recording.fingerprint):
-            parents[root(index)] = root(firsts.setdefault(mark, index))
-    return [root(index) for index in range(len(items))]
+        fingerprint = example.recording.fingerprint
+        for mark in (("key", key(example)), *sorted(overlaps.get(fingerprint, [fingerprint]))):
+            units.merge(firsts.setdefault(mark, index), index)
+    return [units[index] for index in range(len(items))]
 
 
 def _usable(example: Example, window: int) -> int:
@@ -69,40 +64,40 @@ def _deal(
 
 
 def _blocks(example: Example, count: int) -> list[Example]:
-    recording = example.recording
-    bounds = [len(recording) * part // count for part in range(count + 1)]
+    recording, bounds = example.recording, [len(example.recording) * n // count for n in range(count + 1)]
     return [
-        Example(
-            replace(
-                recording,
-                samples={sensor: values[first:stop] for sensor, values in recording.samples.items()},
-                start=recording.start + first / (recording.rate or 1),
-                fingerprint=f"{recording.fingerprint}:{first}",
-            ),
-            example.label,
+        replace(
+            example, recording=replace(recording[first:stop], fingerprint=f"{recording.fingerprint}:{first}")
         )
         for first, stop in pairwise(bounds)
     ]
 
 
-def _by_time(examples: Examples, lonely: set[int], folds: int, window: int) -> list[Example]:
-    """Cut the segments of the `lonely` classes into blocks that each hold a window."""
-    distinct = {(each.label, each.recording.fingerprint) for each in examples.items if _usable(each, window)}
-    segments = Counter(label for label, _ in distinct)
+def _by_time(
+    examples: Examples, lonely: set[int], folds: int, window: int, overlaps: Mapping[str, set[str]]
+) -> list[Example]:
+    """Cut the segments of the `lonely` classes into blocks that each hold a window, leaving out copies."""
+    seen, copies = set[tuple[int, str]](), set[Example]()
+    for each in sorted(examples.items, key=lambda each: -len(each.recording)):
+        marks = {(each.label, mark) for mark in overlaps.get(each.recording.fingerprint, ())}
+        if each.label in lonely and marks & seen:
+            copies.add(each)
+        else:
+            seen |= marks
+    if copies:
+        notes.info("left out %d segments whose samples are in longer ones too", len(copies))
+    kept = [each for each in examples.items if each not in copies]
+    segments = Counter(each.label for each in kept if _usable(each, window))
     items = []
-    for example in examples.items:
-        wanted = (
-            -(-folds // max(segments[example.label], 1))
-            if example.label in lonely and not example.event
-            else 1
-        )
-        count = min(wanted, len(example.recording) // window)
-        items += _blocks(example, count) if count > 1 else [example]
+    for each in kept:
+        wanted = -(-folds // max(segments[each.label], 1)) if each.label in lonely and not each.event else 1
+        count = min(wanted, len(each.recording) // window)
+        items += _blocks(each, count) if count > 1 else [each]
     return items
 
 
 def _separable(examples: Examples, folds: int, window: int) -> tuple[str, Sequence[Example], list[int]]:
-    """Each class is split in the coarsest way that leaves it two units, so one rare class loosens no other.
+    """Split each class in the coarsest way that leaves it two units, so one rare class loosens no other.
 
     Returns the finest way that any class needs, with the examples and their units.
     """
@@ -111,6 +106,7 @@ def _separable(examples: Examples, folds: int, window: int) -> tuple[str, Sequen
     if any(example.recording.group for example in items):
         ways.insert(0, ("group", lambda example: example.recording.group or log_key(example)))
     keys: dict[int, _Key] = {}
+    overlaps = find_overlaps(examples.task.dataset.recordings)
     lonely = {example.label for example in items}
 
     def own_key(example: Example) -> Hashable:
@@ -123,8 +119,8 @@ def _separable(examples: Examples, folds: int, window: int) -> tuple[str, Sequen
             notes.info("only one %s has %s, so the estimate for that may not hold in another", unit, names)
         keys.update(dict.fromkeys(lonely, key))
         if by == "time":
-            items = _by_time(examples, lonely, folds, window)
-        units = _units(items, own_key)
+            items = _by_time(examples, lonely, folds, window, overlaps)
+        units = _units(items, own_key, overlaps)
         lonely = {label for label, count in _units_per_class(items, units, window).items() if count < 2}
         if not lonely:
             break
@@ -139,7 +135,7 @@ def split(examples: Examples, folds: int, window: int, seed: int) -> tuple[Examp
         needed = "two events" if label in examples.events else f"two windows of {window} samples"
         raise MlcError(
             f"the class {examples.classes[label]} has too little to both train and test on",
-            f"Record more of it: at least {needed}. Copies of one log count once.",
+            f"Record more of it: at least {needed}. Logs that share samples count once.",
         )
     folds = min(folds, max(counts.values()))
     return examples.holding(_deal(items, units, folds, window, seed)), CrossValidation(by, folds)

@@ -45,8 +45,10 @@ def _bank(device: Device, rate: float, recordings: Sequence[Recording], options:
         )
     sensors = usable_sensors(device, recordings, options)
     front = with_sensors(device, rate, sensors, recordings, options)
-    band, settling = _band(recordings, rate), int((options.max_latency or DEFAULT_LATENCY) * rate)
-    shapes = filter_bank(band, settling) if options.filter_bank else ()
+    band, settling = _band(recordings, rate), (options.max_latency or DEFAULT_LATENCY) * rate
+    shapes = (
+        filter_bank(band, int(settling), bounded=bool(options.max_latency)) if options.filter_bank else ()
+    )
     return with_candidates(front, sensors, shapes, options.any_orientation, peaks=band >= FULL_BAND)
 
 

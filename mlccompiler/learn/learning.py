@@ -1,14 +1,15 @@
 """From tasks to the program that ships, and to the folds' programs that estimate its accuracy."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from ..devices import Device, get_device
 from ..logs import Dataset, at_rate, choose_rate
 from ..program import Program
 from ..support.durations import window_samples
-from ..support.errors import MlcError
-from ..tasks.task import Examples, Task, classes_of, prepare
+from ..support.errors import MlcError, silenced
+from ..tasks.task import Examples, Task, classes_of, note_short_logs, prepare
 from .folds import CrossValidation, split
 from .inputs import choose_candidates
 from .options import EFFORTS, TrainingOptions
@@ -17,8 +18,8 @@ from .search.descent import search
 from .search.end_counters import result_codes
 from .search.fitting import fit_programs
 from .search.selection import ValidationResult
-from .search.trainer import Hyperparameters, Trainer
-from .search.windows import note_short_logs, usual_window, window_choices
+from .search.trainer import Folds, Hyperparameters, Trainer
+from .search.windows import usual_window, window_choices
 
 
 @dataclass(frozen=True)
@@ -70,21 +71,21 @@ def _set_up(
     recorded = Dataset(each for task in tasks for each in task.dataset.recordings)
     rates = device.all_rates if options.rate else device.rates
     rate = template.rate if template else choose_rate(recorded, rates, options.rate)
-    recordings = at_rate(recorded.recordings, rate)
+    recordings = at_rate(recorded.recordings, rate, equal_rates=True)
     candidates = choose_candidates(device, rate, recordings, options, template)
     remaining = iter(recordings)
     prepared = [prepare(t, [next(remaining) for _ in t.dataset.recordings], classes_of(t)) for t in tasks]
     for examples in prepared:
         result_codes(examples, device)  # refuses now what does not fit
-    fixed = template.window if template else options.window
+    fixed, pinned = template.window if template else options.window, bool(template or options.features)
     windows = window_choices(
-        prepared, candidates, options, None if fixed is None else window_samples(fixed, rate)
+        prepared, candidates, options, None if fixed is None else window_samples(fixed, rate), pinned
     )
     effort = EFFORTS[options.effort]
     dealt, splits = zip(
         *(split(each, effort.folds, windows[-1], options.seed) for each in prepared), strict=True
     )
-    return Trainer(candidates, dealt, windows, options, effort, bool(template or options.features)), splits
+    return Trainer(candidates, dealt, windows, options, effort, pinned), splits
 
 
 def _first_trial(trainer: Trainer) -> Hyperparameters:
@@ -92,23 +93,51 @@ def _first_trial(trainer: Trainer) -> Hyperparameters:
     return Hyperparameters(bank.rate, bank.acc.power, bank.sensors_read, window, "strong", bool(bank.filters))
 
 
+def _search_and_fit(
+    trainer: Trainer, fold_sets: Sequence[Folds]
+) -> tuple[dict[Folds, Program], CrossValidator, ValidationResult]:
+    """Fit the best program on each set of folds. Also returns the result that won on the first."""
+    validator = CrossValidator([trainer])
+    results = search(validator, fold_sets, _first_trial(trainer))
+    return fit_programs(validator, results), validator, results[fold_sets[0]]
+
+
+def _redealt(trainer: Trainer, folds: Folds) -> Trainer | None:
+    """Deal these folds' examples anew if a class is in only one of them, where it cannot be validated.
+
+    A lone log is then split into blocks of time. None if there is no need, or too little to split.
+    """
+    tasks = [each.holding(item for item in each.items if item.fold in folds) for each in trainer.tasks]
+    spread = (len(set(each.folds[each.labels == label])) for each in tasks for label in set(each.labels))
+    for count in range(len(trainer.windows), 0, -1) if min(spread) < 2 else ():
+        windows, options = trainer.windows[:count], trainer.options
+        with suppress(MlcError), silenced():
+            dealt = [split(each, trainer.effort.folds, windows[-1], options.seed)[0] for each in tasks]
+            return Trainer(trainer.candidates, dealt, windows, options, trainer.effort, trainer.pinned)
+    return None
+
+
 def learn(tasks: Sequence[Task], options: TrainingOptions, template: Program | None = None) -> Learned:
     """Search and fit on all folds, and again without each fold. A `template` fixes all but the trees."""
     device = get_device(options.device or "")
     _require_trainable(tasks, device, options)
     trainer, splits = _set_up(tasks, device, options, template)
-    validator, everything = CrossValidator([trainer]), trainer.folds
-    without = {fold: everything - {fold} for fold in sorted(everything)}
-    results = search(validator, [everything, *without.values()], _first_trial(trainer))
-    programs = fit_programs(validator, results)
+    without = {fold: trainer.folds - {fold} for fold in sorted(trainer.folds)}
+    redealt = {folds: own for folds in without.values() if (own := _redealt(trainer, folds))}
+    programs, validator, chosen = _search_and_fit(
+        trainer, [trainer.folds, *(f for f in without.values() if f not in redealt)]
+    )
+    for folds in list(redealt):
+        own = redealt.pop(folds)  # and with it its tables, once it is done
+        programs[folds] = _search_and_fit(own, [own.folds])[0][own.folds]
     for examples in trainer.tasks:
-        note_short_logs(examples, programs[everything].window)
+        note_short_logs(examples, programs[trainer.folds].window)
     return Learned(
-        programs[everything],
+        programs[trainer.folds],
         {fold: programs[rest] for fold, rest in without.items()},
         [LearnedTask(examples, splits[index], [index]) for index, examples in enumerate(trainer.tasks)],
-        results[everything],
-        list(validator.results[everything].values()),
+        chosen,
+        list(validator.results[trainer.folds].values()),
     )
 
 

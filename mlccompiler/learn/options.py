@@ -63,7 +63,7 @@ class TrainingOptions(Schema):
         None, "LENGTH", "A time, as in 2s, or samples. Default: chosen by validation."
     )
     max_latency: Annotated[Seconds, Field(gt=0)] | None = option(
-        None, "TIME", "The longest time from a change of class to its output. Default: about 5s."
+        None, "TIME", "A bound on the time from a change of class to its output. Default: none."
     )
     max_nodes: Annotated[Whole, Field(gt=0)] | None = option(
         None, "N", "The most nodes, in all trees together. Default: what the part holds."
@@ -76,6 +76,10 @@ class TrainingOptions(Schema):
     )
     miss_weight: Annotated[Number, Field(ge=0.01, le=100)] = option(
         1.0, "N", "The cost of a missed event, in false alarms. Default: 1."
+    )
+    allow_inferred: bool = option(False, "", "Let training use encodings that no file of ST's confirms.")
+    allow_poor: bool = option(
+        False, "", "Keep a program that misses a class or scores no better than chance."
     )
     effort: Annotated[Literal["fast", "normal", "thorough"], Folded] = option(
         "normal", "LEVEL", "How hard to search: fast, normal or thorough. Default: normal."

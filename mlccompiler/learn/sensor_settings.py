@@ -31,8 +31,11 @@ def usable_sensors(
         for s in _MOTION
         if s in logged and s in device.sensors and (s == Sensor.ACC or not (mode and mode.alone))
     ]
-    if Sensor.EXTERNAL in logged and (device.evidence["external"] == "confirmed" or not own):
-        return (*own, Sensor.EXTERNAL)
+    if Sensor.EXTERNAL in logged and not own:
+        raise MlcError(
+            "the logs have only a magnetometer, which the core reads as an external sensor",
+            "Add --sensors ext to train on it. Your firmware must then set up the sensor hub.",
+        )
     for each in () if own else recordings:
         reason = f"{device.name} has no other sensor that the logs share"
         require_sensors(each.samples, [Sensor.ACC], each.name, reason)

@@ -3,8 +3,8 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import compress
 from pathlib import Path
@@ -12,8 +12,9 @@ from typing import NamedTuple, NoReturn
 
 from ..devices import devices_named
 from ..formats.build_folder import is_build
-from ..support.errors import MlcError, notes
-from ..support.files import StrPath
+from ..support.errors import MlcError, notes, silenced
+from ..support.files import StrPath, real_path
+from ..support.manifest import MANIFEST
 from .entries import Entry, files_below, natural_order, open_entry
 from .reader import SPREADSHEETS
 from .recording import TrainOrTest
@@ -88,19 +89,9 @@ def inner_name(log: FoundLog) -> str | None:
     return class_in_name(re.sub(folder_name, "", log.entry.stem))[0]
 
 
-@contextmanager
-def muted() -> Iterator[None]:
-    """Drop the notes of a first look at files."""
-    notes.addFilter(drop := lambda _: False)
-    try:
-        yield
-    finally:
-        notes.removeFilter(drop)
-
-
 def holds_logs(folder: StrPath) -> bool:
     """Tell whether any log lies in or below `folder`. Stops at the first, and skips what cannot be read."""
-    with muted():
+    with silenced():
         for path in files_below(folder):
             with suppress(MlcError):
                 entry = open_entry(path)
@@ -108,6 +99,16 @@ def holds_logs(folder: StrPath) -> bool:
                 if is_log or path.name == CONFIG:
                     return True
     return False
+
+
+def refuse_log_folder(output: StrPath, sources: Iterable[StrPath] = ()) -> None:
+    """Refuse to write among logs, unless the folder is a project's: it holds the current one, or a source."""
+    folder = real_path(output)
+    is_project = any(real_path(each).is_relative_to(folder) for each in (".", *sources))
+    if not (is_project or (folder / MANIFEST).exists()) and holds_logs(folder):
+        raise MlcError(
+            f"{output} holds logs", "Choose another folder with -o, or add --force to write there."
+        )
 
 
 def _is_log(entry: Entry) -> bool:

@@ -15,7 +15,7 @@ from typing import IO
 
 from ..support.errors import MlcError
 from ..support.files import MAX_DOCUMENT_BYTES, StrPath, explained
-from ..support.manifest import MANIFEST, _read_manifest
+from ..support.manifest import MANIFEST, read_manifest
 
 MAX_LOG_BYTES = 4 * 2**30
 MAX_DATASET_BYTES = 16 * 2**30
@@ -107,7 +107,7 @@ def open_entry(path: StrPath) -> Entry:
 
 def _written_in(folder: Path) -> set[Path]:
     with suppress(MlcError, OSError, ValueError):
-        return {folder / name for name in _read_manifest(folder)}
+        return {folder / name for name in read_manifest(folder)}
     return set()
 
 

@@ -8,8 +8,8 @@ from collections.abc import Callable
 import numpy as np
 
 from ..support.arrays import Floats
-from ..support.errors import MlcError, notes
-from .discovery import FoundLog, inner_name, muted
+from ..support.errors import MlcError, notes, silenced
+from .discovery import FoundLog, inner_name
 from .options import LogOptions
 from .reader import load_log
 
@@ -55,7 +55,7 @@ def _variance_ratio(
     cells: dict[tuple[str, str], FoundLog], outer: list[str], inner: list[str], options: LogOptions
 ) -> float:
     """Return how many times more the motion varies between the inner names than between the folders."""
-    with muted():
+    with silenced():
         traits = {at: _traits(log, options) for at, log in cells.items() if at[0] in outer and at[1] in inner}
 
     def variance(level: int) -> float:

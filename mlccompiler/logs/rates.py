@@ -1,13 +1,12 @@
 """Choosing the core's output data rate from the rates of the logs."""
 
 import math
-from collections import defaultdict
 from collections.abc import Sequence
-from statistics import median
 
 from ..devices import is_near, listed
 from ..support.errors import MlcError
 from .recording import Dataset, Recording
+from .resampling import class_rates
 
 # The rates of two sensors with the same setting can differ by this factor.
 _SAME_SETTING = 1.15
@@ -34,15 +33,12 @@ def choose_rate(dataset: Dataset, rates: Sequence[float], asked: float | None = 
     chosen = asked or min(rates, key=lambda rate: abs(math.log(rate / slowest)))
     reachable = [rate for rate in rates if rate < slowest or is_near(slowest, rate)]
     if chosen not in reachable:
-        _refuse_unequal_classes(dataset, measured, max(reachable, default=None))
+        _refuse_unequal_classes(dataset, max(reachable, default=None))
     return float(chosen)
 
 
-def _refuse_unequal_classes(dataset: Dataset, measured: Sequence[float], safe: float | None) -> None:
-    by_class = defaultdict(list)
-    for recording, rate in zip(dataset.recordings, measured, strict=True):
-        by_class[recording.label].append(rate)
-    typical = sorted((median(rates), label) for label, rates in by_class.items())
+def _refuse_unequal_classes(dataset: Dataset, safe: float | None) -> None:
+    typical = class_rates(dataset.recordings)
     (slow, slow_class), (fast, fast_class) = typical[0], typical[-1]
     if fast > slow * _SAME_SETTING:
         raise MlcError(

@@ -2,12 +2,13 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ..devices import is_near
 from ..program import Sensor
 from ..support.errors import MlcError
 from .units import FACTORS, NOUNS, Unit, parse_units
@@ -76,6 +77,17 @@ class Recording:
 
     def __len__(self) -> int:
         return len(next(iter(self.samples.values())))
+
+    def __getitem__(self, rows: slice) -> "Recording":
+        """Cut out consecutive rows."""
+        start = self.start + rows.indices(len(self))[0] / self.clock
+        return replace(self, samples={sensor: xyz[rows] for sensor, xyz in self.samples.items()}, start=start)
+
+    @property
+    def clock(self) -> float:
+        """Rows per second of the log's own time. A log near the core's rate is used sample for sample."""
+        rate = self.rate or 1.0
+        return self.recorded_rate if self.recorded_rate and is_near(self.recorded_rate, rate) else rate
 
     @classmethod
     def from_arrays(

@@ -1,10 +1,12 @@
 """Changing the rate of samples, and aligning sensors that run on separate clocks."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
+from statistics import median
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,28 +20,45 @@ from .recording import Recording
 from .units import NOUNS
 
 MAX_UPSAMPLING = 100
+# Classes whose rates differ by less are within the error of measuring a rate from a short log's times.
+_SAME_CLOCK = 1.005
 
 
-def at_rate(recordings: Iterable[Recording], rate: float) -> list[Recording]:
-    """Bring recordings to `rate` Hz. Those within 10% of it keep their samples; others are resampled."""
-    result = []
+def class_rates(recordings: Iterable[Recording]) -> list[tuple[float, str]]:
+    """List the median rate of each class with its name, the slowest first."""
+    by_class = defaultdict(list)
+    for each in recordings:
+        if each.rate and each.label:
+            by_class[each.label].append(each.rate)
+    return sorted((median(rates), label) for label, rates in by_class.items())
+
+
+def at_rate(recordings: Iterable[Recording], rate: float, equal_rates: bool = False) -> list[Recording]:
+    """Bring recordings to `rate` Hz. Those within 10% of it keep their samples; others are resampled.
+
+    With `equal_rates`, all are resampled if the classes differ in rate, which a tree could learn.
+    """
+    recordings = list(recordings)
+    typical = class_rates(recordings) if equal_rates else []
+    exactly = bool(typical) and typical[-1][0] > typical[0][0] * _SAME_CLOCK
     resampled: dict[object, float] = {}
-    for number, recording in enumerate(recordings):
-        samples = recording.samples
-        if recording.rate is not None and not is_near(recording.rate, rate):
-            if rate > recording.rate * MAX_UPSAMPLING:
+    for number, each in enumerate(recordings):
+        if each.rate is not None and (exactly or not is_near(each.rate, rate)):
+            if rate > each.rate * MAX_UPSAMPLING:
                 raise MlcError(
-                    f"{recording.name or 'a log'} at {recording.rate:.4g} Hz is too slow for {rate:g} Hz",
+                    f"{each.name or 'a log'} at {each.rate:.4g} Hz is too slow for {rate:g} Hz",
                     "Check the unit of its times, or give its true rate with --log-rate.",
                 )
-            samples = {sensor: _resample(values, recording.rate, rate) for sensor, values in samples.items()}
-            resampled[recording.name or number] = recording.rate
-        result.append(replace(recording, samples=samples, rate=rate))
+            resampled[each.name or number] = each.rate
+            samples = {sensor: _resample(values, each.rate, rate) for sensor, values in each.samples.items()}
+            recorded = rate if is_near(each.rate, rate) else each.recorded_rate
+            each = replace(each, samples=samples, recorded_rate=recorded)
+        recordings[number] = replace(each, rate=rate)
     if resampled:
         ends = dict.fromkeys(f"{end(resampled.values()):.4g}" for end in (min, max))
         count = f"{len(resampled)} log{'s' * (len(resampled) > 1)}"
         notes.info(f"resampled {count} from {' to '.join(ends)} Hz to the core's {rate:g} Hz")
-    return result
+    return recordings
 
 
 def _resample(values: NDArray[np.float32], old: float, new: float) -> NDArray[np.float32]:

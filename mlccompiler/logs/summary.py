@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..program import Sensor
+from .overlaps import find_overlaps
 from .recording import Dataset, Recording
 
 # A mean this long, in mg, is gravity in a steady direction.
@@ -33,14 +34,12 @@ class ClassSummary:
 
 
 def find_copies(dataset: Dataset) -> list[list[str]]:
-    """List the names of each set of logs that hold the same samples."""
-    fingerprints = defaultdict(list)
+    """List the names of each set of logs that share samples."""
+    marks, names = find_overlaps(dataset.recordings), defaultdict[str, dict[str, None]](dict)
     for recording in dataset.recordings:
-        fingerprints[recording.name].append(recording.fingerprint)
-    names = defaultdict(list)
-    for name, each in fingerprints.items():
-        names[tuple(each)].append(name)
-    return [each for each in names.values() if len(each) > 1]
+        for mark in sorted(marks[recording.fingerprint]):
+            names[mark][recording.name] = None
+    return [list(each) for each in dict.fromkeys(map(tuple, names.values())) if len(each) > 1]
 
 
 def summarise(dataset: Dataset) -> list[ClassSummary]:

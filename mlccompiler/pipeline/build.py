@@ -1,83 +1,35 @@
-"""A build folder: every export of one program."""
+"""The build: from a source to a folder with every export of one program."""
 
-from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
-from .. import report
 from ..devices.boards import get_board
 from ..firmware import render_firmware
 from ..firmware.paths import DEFAULT_NAME, require_name
-from ..formats import dump, load
+from ..formats import dump, program_reader, program_writer
 from ..formats.build_folder import (
     EXPORT_FILES,
     FIRMWARE_FOLDER,
-    JSON_FILE,
     METRICS_FILE,
     PROGRAM_FILE,
     REPORT_FILE,
-    is_build,
+    build_of,
 )
 from ..image import encode
-from ..logs import Dataset
+from ..logs import Dataset, refuse_log_folder
 from ..program import Program
+from ..report import make_report
 from ..support.errors import MlcError, notes
-from ..support.files import StrPath, real_path
-from ..support.manifest import check_folder, write_folder
+from ..support.files import StrPath, read_text, real_path, write_bytes
+from ..support.manifest import check_folder, is_unedited, read_manifest, write_folder
 from ..verification import golden
+from .codes import moved_codes
 from .compiling import compile_project
 from .options import BuildOptions
 from .project import Project, data_paths, open_project
+from .rebuilding import last_program, version_1_firmware, with_earlier_scores
 from .training import Build
-
-
-def _files(built: Build, options: BuildOptions) -> dict[str, bytes]:
-    configuration = encode(built.program)
-    files = {name: dump(configuration, name, name=options.name or DEFAULT_NAME) for name in EXPORT_FILES}
-    files |= {PROGRAM_FILE: dump(built.program, PROGRAM_FILE), METRICS_FILE: built.metrics.to_json()}
-    firmware = render_firmware(built.program, name=options.name, board=options.board)
-    files |= {f"{FIRMWARE_FOLDER}/{name}": data for name, data in firmware.items()} | golden(built.program)
-    if options.report:
-        files[REPORT_FILE] = report.make_report(built).html
-    return files
-
-
-def _refuse_data_folder(project: Project, output: Path) -> None:
-    """Refuse an output folder that already holds part of the project's data."""
-    folder = real_path(output)
-    names = [each.name for each in folder.iterdir()] if folder.is_dir() else []
-    for data in data_paths(project):
-        if (
-            names
-            and folder.is_relative_to(real_path(data))
-            and (folder == real_path(data) or not is_build(names))
-        ):
-            raise MlcError(
-                f"{output} holds logs or other files of the data in {data}", "Choose a new folder with -o."
-            )
-
-
-def _note_changed_codes(output: Path, program: Program) -> None:
-    """Warn if the result codes differ from the last build's, which deployed firmware reads."""
-    with suppress(MlcError):
-        for old, new in zip(load(output / JSON_FILE).trees, program.trees, strict=False):
-            before = {label: code for code, label in old.labels}
-            changes = [
-                f"{name} from {before[name]} to {code}"
-                for code, name in new.labels
-                if before.get(name, code) != code
-            ]
-            changes += [
-                f"{code} from {old.label(code)} to {name}"
-                for code, name in new.labels
-                if name not in before and old.label(code)
-            ]
-            if changes:
-                notes.info(
-                    "result codes differ from the last build in %s: %s. "
-                    "To keep the old ones, state them with --code or under [codes]",
-                    output,
-                    ", ".join(changes),
-                )
+from .usefulness import require_useful
 
 
 def build(
@@ -92,23 +44,85 @@ def build(
     `source` is a `Dataset`, a data folder, a project, a `program.toml` or ST's `mlc_settings.json`. `options`
     win over those of a project. With `force`, files that are edited or not ours are replaced.
     """
-    project = open_project(source, options)
-    if output is None:
-        return compile_project(project)
-    output, options = Path(output), project.options
-    # A program that is built in its own folder stays as its author wrote it.
-    in_place = isinstance(project.data, Path) and real_path(project.data) == real_path(output / PROGRAM_FILE)
-    names = [*EXPORT_FILES, METRICS_FILE, *[PROGRAM_FILE] * (not in_place), *[REPORT_FILE] * options.report]
-    if options.name is not None:
-        require_name(options.name)
-    if options.board:
-        get_board(options.board)
-    _refuse_data_folder(project, output)
-    check_folder(output, () if force else names)
-    built = compile_project(project)
-    files = _files(built, options)
-    _note_changed_codes(output, built.program)
-    if in_place:
-        del files[PROGRAM_FILE]
-    write_folder(output, files, force=force, keep={PROGRAM_FILE} if in_place else ())
+    project, folder = open_project(source, options), None if output is None else Path(output)
+    _check_early(project, folder, force)
+    previous = last_program(folder) if folder and build_of(folder) else None
+    built = compile_project(project, previous)
+    require_useful(built, project.options)
+    _guard_codes(project, previous, built, force)
+    built, report = _with_inherited(project, folder, built)
+    if folder:
+        _write(project, folder, built, report, force)
     return built
+
+
+def _is_in_place(project: Project, folder: Path) -> bool:
+    return isinstance(project.data, Path) and real_path(project.data) == real_path(folder / PROGRAM_FILE)
+
+
+def _check_early(project: Project, folder: Path | None, force: bool) -> None:
+    """Refuse, before the long work, the options and the output folder that would fail after it."""
+    options = project.options
+    require_name(DEFAULT_NAME if options.name is None else options.name)
+    get_board(options.board or "i2c")
+    if folder is None:
+        return
+    for data in map(real_path, data_paths(project)):
+        is_inside = real_path(folder).is_relative_to(data) and folder.is_dir() and any(folder.iterdir())
+        if is_inside and (real_path(folder) == data or not build_of(folder)):
+            raise MlcError(f"{folder} holds logs or other files of the data", "Choose a new folder with -o.")
+    names = [*EXPORT_FILES, METRICS_FILE, *[PROGRAM_FILE] * (not _is_in_place(project, folder))]
+    check_folder(folder, () if force else [*names, *[REPORT_FILE] * options.report])
+    if not force:
+        refuse_log_folder(folder, data_paths(project))
+
+
+def _guard_codes(project: Project, previous: Program | None, built: Build, force: bool) -> None:
+    """Refuse result codes that differ from the last build's, unless the user stated them."""
+    if not (moves := ", ".join(moved_codes(previous, built.program))):
+        return
+    source = project.data
+    states_codes = (
+        isinstance(source, Path)
+        and source.suffix.lower() == ".toml"
+        and program_reader.states_codes(read_text(source))
+    )
+    if not (force or any(built.held_out) or states_codes):
+        raise MlcError(
+            f"result codes would differ from the last build in this folder: {moves}",
+            "Firmware reads them. State them under [trees.classes] in a program.toml, or add --force.",
+        )
+    notes.info("result codes differ from the last build in this folder: %s", moves)
+
+
+def _with_inherited(project: Project, folder: Path | None, built: Build) -> tuple[Build, bytes | None]:
+    """Add the name and the board and, to a program that was not trained now, its earlier scores and report."""
+    options, program, report = project.options, built.program, None
+    name, board = options.name or program.name, get_board(options.board) if options.board else program.board
+    home = build_of(project.data) if isinstance(project.data, Path) and not any(built.held_out) else None
+    if home:
+        found = version_1_firmware(home, need_board=board is None)
+        name, board = name or found[0], board or found[1]
+    if (earlier := home or (folder and build_of(folder))) and not any(built.held_out):
+        built, report = with_earlier_scores(built, earlier)
+    return replace(built, program=replace(program, name=name, board=board)), report
+
+
+def _write(project: Project, folder: Path, built: Build, report: bytes | None, force: bool) -> None:
+    program, configuration = built.program, encode(built.program)
+    files = {name: dump(configuration, name, name=program.name or DEFAULT_NAME) for name in EXPORT_FILES}
+    files |= {PROGRAM_FILE: dump(program, PROGRAM_FILE), METRICS_FILE: built.metrics.to_json()} | golden(
+        program
+    )
+    firmware = render_firmware(program, name=program.name, board=program.board)
+    files |= {f"{FIRMWARE_FOLDER}/{name}": data for name, data in firmware.items()}
+    in_place = _is_in_place(project, folder)
+    if project.options.report or (report and in_place):
+        files[REPORT_FILE] = report or make_report(built if any(built.held_out) else program).html
+    if not in_place or is_unedited(folder, PROGRAM_FILE, read_manifest(folder)):
+        return write_folder(folder, files, force=force)
+    # A program that was edited in its own folder stays as its author wrote it, but for what it must store.
+    text, generated = read_text(folder / PROGRAM_FILE), files.pop(PROGRAM_FILE)
+    write_folder(folder, files, force=force, keep={PROGRAM_FILE})
+    if dump(program_reader.read(text), PROGRAM_FILE) != generated:
+        write_bytes(folder / PROGRAM_FILE, program_writer.update(text, program))

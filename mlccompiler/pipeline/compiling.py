@@ -5,32 +5,46 @@ from pathlib import Path
 
 from ..devices import get_device
 from ..formats import read_source
-from ..formats.build_folder import PROGRAM_FILE, is_build
-from ..formats.reading import C_SUFFIXES
+from ..formats.build_folder import PROGRAM_FILE, build_of
+from ..formats.reading import C_SUFFIXES, with_build_facts
 from ..formats.settings import MlcSettings, is_settings, read_settings
 from ..formats.writing import whole_program
 from ..logs import Dataset, read_labelled_logs
 from ..logs.discovery import all_logs
 from ..logs.entries import open_entry
+from ..program import Program
 from ..support.errors import MlcError
 from .data import read_tasks
 from .metrics import describe
 from .options import BuildOptions, OutputOptions, TreeOptions
 from .project import Project, data_paths
+from .provenance import provenance
 from .training import Build, train
 
 _PROGRAM_SUFFIXES = (".toml", ".ucf", ".json", ".bin", *C_SUFFIXES)
-_OUTPUT_OPTIONS = {*OutputOptions.model_fields, "device", "logs", "seed", "effort"}
+_OUTPUT_OPTIONS = {
+    *OutputOptions.model_fields,
+    "device",
+    "logs",
+    "seed",
+    "effort",
+    "allow_inferred",
+    "allow_poor",
+}
 _TREE_OPTIONS = {
     "events",
     "codes",
+    "miss_weight",
     "max_nodes",
     "max_latency",
     "meta",
     "tilt",
     "any_orientation",
-    "miss_weight",
 }
+
+
+def _untrained(program: Program, options: BuildOptions) -> Build:
+    return Build(program, replace(describe(program), made_by=provenance(options)))
 
 
 def _refuse_options(options: BuildOptions, usable: set[str], source: Path) -> None:
@@ -46,7 +60,7 @@ def _refuse_options(options: BuildOptions, usable: set[str], source: Path) -> No
         )
 
 
-def _train_settings(settings: MlcSettings, options: BuildOptions) -> Build:
+def _train_settings(settings: MlcSettings, options: BuildOptions, previous: Program | None) -> Build:
     """Train the trees that have no file, and put them among those that have."""
     dataset = read_labelled_logs(settings.logs, options.logs)
     open_trees = [each for each in settings.trees if each.tree is None]
@@ -61,6 +75,7 @@ def _train_settings(settings: MlcSettings, options: BuildOptions) -> Build:
             task,
             codes=each.codes | dict(task.codes),
             end_counters=(each.end_counters or None) if options.meta else (),
+            place=next(place for place, tree in enumerate(settings.trees) if tree is each),
         )
         for task, each in zip(
             read_tasks(Project(options.model_copy(update={"trees": trees}), dataset)), open_trees, strict=True
@@ -71,6 +86,7 @@ def _train_settings(settings: MlcSettings, options: BuildOptions) -> Build:
     built = train(
         tasks,
         options.model_copy(update={"max_nodes": min(options.max_nodes or free, free)}),
+        previous,
         settings.program,
     )
     trained = iter(zip(built.program.trees, built.metrics.trees, built.held_out, strict=True))
@@ -79,12 +95,16 @@ def _train_settings(settings: MlcSettings, options: BuildOptions) -> Build:
     plain = describe(program)
     measured = tuple(row[1] or tree for row, tree in zip(rows, plain.trees, strict=True))
     metrics = replace(
-        plain, balanced_accuracy=built.metrics.balanced_accuracy, trees=measured, search=built.metrics.search
+        plain,
+        balanced_accuracy=built.metrics.balanced_accuracy,
+        trees=measured,
+        search=built.metrics.search,
+        made_by=built.metrics.made_by,
     )
     return Build(program, metrics, tuple(row[2] for row in rows))
 
 
-def _from_settings(path: Path, options: BuildOptions) -> Build:
+def _from_settings(path: Path, options: BuildOptions, previous: Program | None) -> Build:
     settings = read_settings(path)
     if options.device and get_device(options.device).name != settings.program.device:
         raise MlcError(
@@ -93,35 +113,34 @@ def _from_settings(path: Path, options: BuildOptions) -> Build:
         )
     _refuse_options(options, _OUTPUT_OPTIONS | (set() if settings.program.trees else _TREE_OPTIONS), path)
     if settings.program.trees:
-        return Build(settings.program, describe(settings.program))
-    return _train_settings(settings, options)
+        return _untrained(settings.program, options)
+    return _train_settings(settings, options, previous)
 
 
 def _refuse_build_folder(project: Project) -> None:
     """Refuse a build folder as data, unless it has a project or logs beside the build."""
     for path in data_paths(project):
-        if (
-            path.is_dir()
-            and is_build([each.name for each in path.iterdir()])
-            and not all_logs(open_entry(path))
-        ):
+        if path.is_dir() and build_of(path) and not all_logs(open_entry(path)):
             raise MlcError(
                 f"{path} is a build folder, and has no logs",
                 f"Name a data folder, or {path / PROGRAM_FILE} to build that program again.",
             )
 
 
-def compile_project(project: Project) -> Build:
-    """Train on a project's logs, or take the program that its source already is."""
+def compile_project(project: Project, previous: Program | None = None) -> Build:
+    """Train on a project's logs, or take the program that its source already is.
+
+    Trained classes keep the result codes that they have in the `previous` program.
+    """
     source, options = project.data, project.options
     suffix = "" if isinstance(source, Dataset) or source.is_dir() else source.suffix.lower()
     if isinstance(source, Dataset) or suffix not in _PROGRAM_SUFFIXES:
         if options.device:
             get_device(options.device)  # refuses a wrong name before the logs are read
         _refuse_build_folder(project)
-        return train(read_tasks(project), options)
+        return train(read_tasks(project), options, previous)
     if suffix == ".json" and is_settings(source):
-        return _from_settings(source, options)
+        return _from_settings(source, options, previous)
     _refuse_options(options, _OUTPUT_OPTIONS, source)
     program = whole_program(read_source(source, device=options.device))
-    return Build(program, describe(program))
+    return _untrained(with_build_facts(program, source), options)

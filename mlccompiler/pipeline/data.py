@@ -12,10 +12,12 @@ from ..tasks.task import BACKGROUND, Task, class_named
 from .options import BuildOptions, TreeOptions
 from .project import Project, data_paths, open_project, project_file, source_of
 
+_UNLABELLED = "(unlabelled)"
+
 
 def _chosen_classes(dataset: Dataset, tree: TreeOptions) -> Dataset:
     if not tree.classes:
-        return dataset
+        return Dataset(each for each in dataset.recordings if each.label != _UNLABELLED)
     names: dict[str, str] = {}
     for new, olds in tree.classes.items():
         for old in olds:
@@ -45,17 +47,35 @@ def _event_times(options: BuildOptions, tasks: Sequence[Task]) -> dict[str, tupl
     return times
 
 
+def _task(
+    dataset: Dataset, unlabelled: Sequence[Recording], events: Sequence[str], known: Sequence[str]
+) -> Task:
+    """Make a tree's task. Beside events, `unlabelled` time is its background."""
+    own = tuple(name for name in events if name in (*dataset.classes, *known))
+    if not (own and unlabelled):
+        return Task(dataset, events=own)
+    lasting = [name for name in (*known, *dataset.classes) if name not in own]
+    background = [replace(each, label=next(iter(lasting), BACKGROUND)) for each in unlabelled]
+    fingerprints = frozenset(each.fingerprint for each in background)
+    return Task(Dataset([*dataset.recordings, *background]), events=own, unlabelled=fingerprints)
+
+
 def read_tasks(project: Project, known: Sequence[str] = ()) -> list[Task]:
     """Read a task for each tree. Events and codes may also name the `known` classes, which need no logs."""
     options = project.options
     trees = options.trees or (TreeOptions(),)
-    read = {path: read_dataset(path, options.logs) for path in data_paths(project)}
-    sources = [source_of(project, tree) for tree in trees]
-    datasets = [
-        _chosen_classes(source if isinstance(source, Dataset) else read[source], tree)
-        for source, tree in zip(sources, trees, strict=True)
+    read = {
+        path: read_dataset(path, options.logs, _UNLABELLED if options.events else None)
+        for path in data_paths(project)
+    }
+    sources = [
+        each if isinstance(each := source_of(project, tree), Dataset) else read[each] for tree in trees
     ]
-    listed = {old.casefold() for tree in trees for olds in tree.classes.values() for old in olds}
+    datasets = [_chosen_classes(source, tree) for source, tree in zip(sources, trees, strict=True)]
+    listed = {
+        _UNLABELLED,
+        *(old.casefold() for tree in trees for olds in tree.classes.values() for old in olds),
+    }
     unused = {name for dataset in read.values() for name in dataset.classes if name.casefold() not in listed}
     if unused and all(tree.classes for tree in trees):
         notes.info("no tree lists these classes, so they are left out: %s", ", ".join(sorted(unused)))
@@ -63,16 +83,14 @@ def read_tasks(project: Project, known: Sequence[str] = ()) -> list[Task]:
     events = [class_named(name, classes, "--event") for name in options.events]
     codes = {class_named(name, [*classes, BACKGROUND], "codes"): code for name, code in options.codes.items()}
     tasks = [
-        Task(
-            dataset,
-            tree.name,
-            tuple(name for name in events if name in (*dataset.classes, *known)),
-            codes=codes,
-        )
-        for dataset, tree in zip(datasets, trees, strict=True)
+        _task(dataset, [each for each in source.recordings if each.label == _UNLABELLED], events, known)
+        for dataset, source in zip(datasets, sources, strict=True)
     ]
     times = _event_times(options, tasks)
-    return [replace(task, event_times=times) for task in tasks]
+    return [
+        replace(task, name=trees[place].name, event_times=times, codes=codes, place=place)
+        for place, task in enumerate(tasks)
+    ]
 
 
 def _read_with_classes(path: Path, options: LogOptions, required: bool) -> list[Recording]:
@@ -107,7 +125,8 @@ def open_logs(source: StrPath, options: LogOptions, classes: bool = False) -> li
 def open_dataset(source: StrPath, options: LogOptions) -> Dataset:
     """Read the labelled logs of a project or a data folder, before any tree picks from them."""
     project = open_project(source, BuildOptions(logs=options))
-    datasets = (read_dataset(path, project.options.logs) for path in data_paths(project))
+    unlabelled = _UNLABELLED if project.options.events else None
+    datasets = (read_dataset(path, project.options.logs, unlabelled) for path in data_paths(project))
     return Dataset(each for dataset in datasets for each in dataset.recordings)
 
 

@@ -9,10 +9,12 @@ from ..learn.learning import Learned, LearnedTask
 from ..learn.options import ANY_ANGLE
 from ..learn.search.selection import ValidationResult
 from ..scoring.predictions import Predictions, as_loaded, predict
-from ..scoring.scores import accuracy_of, score
+from ..scoring.scores import accuracy_of, lowest_accuracy, score
+from ..scoring.smoothing import typical_delay
 from ..simulator.pipeline import note_overflow
 from ..support.progress import track
 from ..tasks.clips import whole_clips
+from ..tasks.task import Examples
 from .metrics import Metrics, Size, TreeMetrics, TrialMetrics, describe
 
 _STRESSES = {
@@ -44,6 +46,10 @@ def _stressed_accuracy(folds: Sequence[Predictions], stress: Augmentation) -> fl
         return predict(fold.program, fold.trees, fold.examples, clips)
 
     return accuracy_of([stressed(fold) for fold in folds])
+
+
+def _groups(examples: Examples) -> set[str]:
+    return {each.recording.group for each in examples.items if each.recording.group}
 
 
 def trial_metrics(result: ValidationResult, chosen: bool = False) -> TrialMetrics:
@@ -80,21 +86,22 @@ def measure(
         )
         return replace(
             plain.trees[task.trees[0]],
-            events=examples.task.events,
             split=task.split,
-            held_out=score(folds),
+            held_out=score(folds, own.tree),
             stressed={
                 name: _stressed_accuracy(folds, each) for name, each in track(_STRESSES.items(), "scoring")
             },
             training_accuracy=accuracy_of([own]),
             test=score([test]) if test else None,
+            test_groups_seen=tuple(sorted(_groups(examples) & _groups(test.examples))) if test else (),
+            typical_delay=typical_delay(own),
         )
 
     trees = tuple(map(tree_metrics, learned.tasks, held_out, tested))
     note_overflow(sum(tree.test.overflowed for tree in trees if tree.test))
     return replace(
         plain,
-        balanced_accuracy=min(tree.held_out.balanced_accuracy for tree in trees if tree.held_out),
+        balanced_accuracy=lowest_accuracy(tree.held_out for tree in trees),
         trees=trees,
         search=tuple(trial_metrics(result, result is learned.chosen) for result in learned.trials),
     )

@@ -8,11 +8,12 @@ from ..image.sizes import usage
 from ..learn.folds import CrossValidation
 from ..program import Program
 from ..program.limits import Usage
+from ..scoring.latency import worst_latency
 from ..scoring.scores import Score
-from ..scoring.smoothing import worst_latency
 from ..simulator.settling import settling_seconds
+from .provenance import Provenance
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,8 @@ class TreeMetrics:
 
     `held_out` pools the folds' programs, and `stressed` has their balanced accuracy on altered logs.
     `training_accuracy` and `test` are the shipped program's, on its own logs and on those under test/.
+    `test_groups_seen` names the groups that are both there and in training. `typical_delay` is the median
+    time in seconds from a change of class to its output, on the program's own logs.
     """
 
     name: str
@@ -33,6 +36,8 @@ class TreeMetrics:
     stressed: dict[str, float] | None = None
     training_accuracy: float | None = None
     test: Score | None = None
+    test_groups_seen: tuple[str, ...] = ()
+    typical_delay: float | None = None
 
 
 @dataclass(frozen=True)
@@ -57,8 +62,8 @@ class TrialMetrics:
     accuracy: float
     sizes: tuple[Size, ...]
     chosen: bool
-    rate: float
-    power: str
+    rate: float = 0.0  # format version 1 has neither
+    power: str = ""
 
 
 @dataclass(frozen=True)
@@ -79,6 +84,7 @@ class Metrics:
     inferred: tuple[str, ...]
     trees: tuple[TreeMetrics, ...]
     search: tuple[TrialMetrics, ...] = ()
+    made_by: Provenance | None = None
 
     def to_json(self) -> bytes:
         return f"{json.dumps(asdict(self), indent=2, allow_nan=False)}\n".encode()
@@ -88,7 +94,11 @@ def describe(program: Program) -> Metrics:
     """Compute the figures that need no logs."""
     trees = [
         TreeMetrics(
-            tree.name, {label: code for code, label in tree.labels}, len(tree.nodes), tree.end_counters
+            tree.name,
+            {label: code for code, label in tree.labels},
+            len(tree.nodes),
+            tree.end_counters,
+            tree.events,
         )
         for tree in program.trees
     ]

@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
+from ..formats import program_writer
 from ..logs import Dataset, LogOptions
 from ..support.errors import MlcError, located
 from ..support.files import StrPath, read_text
@@ -45,7 +46,7 @@ def project_file(source: Path) -> Path | None:
     if source.name.lower() == PROJECT_FILE:
         return source
     with located(source):
-        keys = {folded(key) for key in parse_toml(read_text(source), FORMAT_VERSION)}
+        keys = {folded(key) for key in parse_toml(read_text(source), program_writer.FORMAT_VERSION)}
     return source if "data" in keys or not keys & {"acc", "features"} else None
 
 

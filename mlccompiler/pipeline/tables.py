@@ -1,6 +1,5 @@
 """Simulating logs from reset, and writing a table with a row per window."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,37 +10,16 @@ from ..program import Program
 from ..simulator import Simulation, simulate_all
 from ..simulator.decisions import decisions
 from ..support.errors import MlcError, notes
-from ..support.files import StrPath, explained, real_path
+from ..support.files import StrPath
+from ..support.outputs import refuse_input
 from ..tasks.task import too_short
 from .data import open_logs, open_logs_with_classes
 
-# How the tables of `simulate` and `features` begin.
-_OWN_HEADER = re.compile(rb"log,time,result1,.*|.*,class,log,time|@relation MLC")
-
-
-_HEADER_BYTES = 2**16
-
-
-def _require_table_file(output: Path, recordings: Sequence[Recording], force: bool) -> None:
-    """Logs are CSV files too, so only a table of ours is replaced unasked."""
-    if real_path(output) in {real_path(each.name) for each in recordings}:
-        raise MlcError(f"{output} is one of the logs", "Choose another file with -o.")
-    with explained("write", output):
-        if force or not output.is_file():
-            return
-        with output.open("rb") as file:
-            header = file.readline(_HEADER_BYTES)
-    if header and not _OWN_HEADER.fullmatch(header.strip()):
-        raise MlcError(
-            f"{output} was not written by `mlcc simulate` or `mlcc features`",
-            "Choose another file with -o, or add --force to replace.",
-        )
-
 
 def _run(
-    program: Program, recordings: Sequence[Recording], output: Path, force: bool
+    program: Program, recordings: Sequence[Recording], output: Path
 ) -> list[tuple[Recording, Simulation]]:
-    _require_table_file(output, recordings, force)
+    refuse_input(output, {each.name for each in recordings})
     recordings = at_rate(recordings, program.rate)
     filled = {each.name for each in recordings if len(each) >= program.window}
     for each in {each.name: each for each in sorted(recordings, key=len) if each.name not in filled}.values():
@@ -68,13 +46,11 @@ def write_results(
         raise MlcError(
             f"the results are a CSV table, and {output} is not named as one", "End its name in .csv."
         )
-    runs = _run(
-        program, [each for path in logs for each in open_logs(path, options or LogOptions())], output, force
-    )
+    runs = _run(program, [each for path in logs for each in open_logs(path, options or LogOptions())], output)
     rows = [
         ResultRows(log.name, run.times, run.results, decisions(program, run.results)) for log, run in runs
     ]
-    write_result_table(output, program, rows)
+    write_result_table(output, program, rows, force)
 
 
 def write_features(
@@ -87,9 +63,10 @@ def write_features(
 ) -> None:
     """Write the features of every window of the logs, as CSV or ARFF."""
     check_table_name(output)
-    runs = _run(
-        program, open_logs_with_classes([*map(Path, logs)], options or LogOptions()), Path(output), force
-    )
+    runs = _run(program, open_logs_with_classes([*map(Path, logs)], options or LogOptions()), Path(output))
     write_feature_table(
-        output, program, [FeatureRows(log.name, log.label, run.times, run.features) for log, run in runs]
+        output,
+        program,
+        [FeatureRows(log.name, log.label, run.times, run.features) for log, run in runs],
+        force,
     )

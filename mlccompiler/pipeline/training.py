@@ -1,18 +1,21 @@
 """The passes from tasks to a trained and measured program."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from ..devices import get_device
 from ..learn.learning import learn
-from ..logs import Dataset, Recording
+from ..logs import Dataset, Recording, find_overlaps
 from ..program import Program, Sensor
 from ..scoring.matching import predict_tasks
 from ..scoring.predictions import Predictions
 from ..support.errors import MlcError, notes
 from ..tasks.task import Task
+from .codes import with_kept_codes
 from .measuring import measure, predict_held_out
 from .metrics import Metrics
 from .options import BuildOptions
+from .provenance import provenance
 
 
 @dataclass(frozen=True)
@@ -41,45 +44,51 @@ def _stated_part(tasks: Sequence[Task]) -> str:
 
 
 def _training_part(task: Task) -> Task:
-    """Leave out the logs under test/, and their copies."""
-    tested = {each.fingerprint: each.name for each in task.dataset.recordings if each.split == "test"}
-    copies = [each for each in task.dataset.recordings if each.split != "test" and each.fingerprint in tested]
-    if copies:
+    """Leave out the logs under test/, and every log that shares samples with one of them."""
+    recordings, marks = task.dataset.recordings, find_overlaps(task.dataset.recordings)
+    _note_contradictions(recordings, marks)
+    tested = {mark: each for each in recordings if each.split == "test" for mark in marks[each.fingerprint]}
+    training = [each for each in recordings if each.split != "test"]
+    copies = {
+        each: tested[min(shared)] for each in training if (shared := marks[each.fingerprint] & tested.keys())
+    }
+    kept, copied = [each for each in training if each not in copies], ""
+    for copy, original in list(copies.items())[:1]:
+        copied = f"{copy.name or 'a recording'} is a copy of {original.name or 'one under test/'}, in whole or in part"
         notes.info(
-            "%s is a copy of %s, so training leaves it out%s",
-            copies[0].name or "a recording",
-            tested[copies[0].fingerprint] or "one under test/",
-            f", and {len(copies) - 1} more such" if copies[1:] else "",
+            "%s, so training leaves it out%s",
+            copied,
+            f", and {len(copies) - 1} more such" * (len(copies) > 1),
         )
-    kept = Dataset(e for e in task.dataset.recordings if e.split == "test" or e.fingerprint not in tested)
-    part = replace(task, dataset=kept).part("train")
-    if missing := sorted(set(task.dataset.classes) - set(part.dataset.classes if part else ())):
-        raise MlcError(f"the class {missing[0]} has logs under test/ only", "Put some under train/ too.")
-    assert part
-    _note_contradictions(task)
-    return part
+    if missing := sorted(set(task.dataset.classes) - {each.label for each in kept}):
+        raise MlcError(
+            f"the class {missing[0]} has logs under test/ only" + ", and copies of them" * bool(copies),
+            "Put some other recordings under train/.",
+        )
+    return replace(task, dataset=Dataset(kept))
 
 
-def _note_contradictions(task: Task) -> None:
+def _note_contradictions(recordings: Sequence[Recording], marks: Mapping[str, set[str]]) -> None:
     firsts: dict[str, Recording] = {}
-    for each in task.dataset.recordings:
-        if (
-            first := firsts.setdefault(each.fingerprint, each)
-        ).label != each.label and first.name != each.name:
-            notes.info(
-                "%s and %s hold the same samples, as both %s and %s",
-                first.name,
-                each.name,
-                first.label,
-                each.label,
-            )
-            return
+    for each in recordings:
+        for first in (firsts.setdefault(mark, each) for mark in sorted(marks[each.fingerprint])):
+            if first.label != each.label and first.name != each.name:
+                notes.info(
+                    f"{first.name} and {each.name} hold the same samples, as both {first.label} and {each.label}"
+                )
+                return
 
 
-def train(tasks: Sequence[Task], options: BuildOptions, template: Program | None = None) -> Build:
-    """Train a tree for each task. A `template` fixes everything but the trees."""
+def train(
+    tasks: Sequence[Task], options: BuildOptions, previous: Program | None, template: Program | None = None
+) -> Build:
+    """Train a tree for each task, keeping the `previous` codes. A `template` fixes all but the trees."""
     options = options.model_copy(
         update={"device": template.device if template else options.device or _stated_part(tasks)}
+    )
+    made_by, tasks = (
+        provenance(options, tasks),
+        with_kept_codes(tasks, previous, get_device(options.device or "")),
     )
     training, tests = [_training_part(task) for task in tasks], [task.part("test") for task in tasks]
     learned = learn(training, options, template)
@@ -91,4 +100,6 @@ def train(tasks: Sequence[Task], options: BuildOptions, template: Program | None
             "your firmware must set up the sensor hub",
             options.ext_sensitivity,
         )
-    return Build(learned.program, measure(learned, held_out, tested), held_out, tested)
+    return Build(
+        learned.program, replace(measure(learned, held_out, tested), made_by=made_by), held_out, tested
+    )

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Literal
 
+from ..devices.boards import Board
 from ..devices.terms import XYZ, Axis, FeatureKind, Sensor, SensorSettings
 from ..support import float16
 from ..support.errors import MlcError
@@ -128,7 +129,7 @@ class Tree:
 
     `nodes` is in pre-order, `le` side first, as `preorder` leaves it. `labels` pairs result codes with class
     names. `end_counters` has one entry per subgroup of results; trailing zeros are dropped. `pins` lists the
-    interrupt pins (1, 2) that a change of output drives.
+    interrupt pins (1, 2) that a change of output drives. `events` names the classes that are short events.
     """
 
     nodes: tuple[Node, ...]
@@ -136,6 +137,7 @@ class Tree:
     end_counters: tuple[int, ...] = ()
     pins: tuple[int, ...] = (1,)
     name: str = field(default="", compare=False)
+    events: tuple[str, ...] = field(default=(), compare=False)
 
     def __post_init__(self) -> None:
         counters = list(self.end_counters)
@@ -162,7 +164,8 @@ class Program:
     """All that one part is set up to do. `rate` is the core's, in Hz, and `window` is in samples.
 
     An input is on when it has settings. `external` is the sensitivity of an external sensor, in its unit
-    per count. `latched` holds interrupts until they are read.
+    per count. `latched` holds interrupts until they are read. `name` and `board` are those of the generated
+    firmware. Two programs are equal if they make the sensor do the same, with the same class names.
     """
 
     device: str
@@ -176,6 +179,8 @@ class Program:
     features: tuple[Feature, ...] = ()
     trees: tuple[Tree, ...] = ()
     latched: bool = False
+    name: str | None = field(default=None, compare=False)
+    board: Board | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "device", self.device.upper())

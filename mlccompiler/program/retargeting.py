@@ -31,7 +31,8 @@ def retarget(program: Program, device: str) -> Retargeted:
     rate = _rate(program, new, changes)
     _require_same_inputs(program, old, new)
     acc = _settings(program.acc, Sensor.ACC, program, rate, new, changes)
-    moved = replace(program, device=new.name, rate=rate, acc=acc)
+    board = program.board if program.board and program.board.device is None else None
+    moved = replace(program, device=new.name, rate=rate, acc=acc, board=board)
     for sensor in (Sensor.GYRO, Sensor.HIGH_G):
         settings = program.settings(sensor)
         if settings and (sensor in new.sensors or sensor in program.sensors_read):

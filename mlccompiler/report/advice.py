@@ -91,7 +91,7 @@ def _on_logs(evidence: Evidence) -> Iterator[Advice]:
     yield from _on_confusion(score)
     if len(score.groups) > 2:
         name = min(score.groups, key=score.groups.__getitem__)
-        if score.groups[name] < score.balanced_accuracy - _WEAK_GROUP:
+        if score.groups[name] < (score.balanced_accuracy or 0) - _WEAK_GROUP:
             finding = f"The group “{name}” scores only {percent(score.groups[name])}."
             yield Advice(finding, "Check how its sensor was mounted, and record more like it.")
 
@@ -99,7 +99,7 @@ def _on_logs(evidence: Evidence) -> Iterator[Advice]:
 def _on_training(tree: TreeMetrics) -> Iterator[Advice]:
     if not (tree.held_out and tree.split and tree.stressed and tree.training_accuracy is not None):
         return
-    accuracy = tree.held_out.balanced_accuracy
+    accuracy = tree.held_out.balanced_accuracy or 0
     if tree.split.by == "time":
         yield Advice(
             "The score is likely too high.",

@@ -57,7 +57,7 @@ def _searched_windows(search: Sequence[TrialMetrics], rate: float) -> list[tuple
         line = lines.setdefault((step.variation, step.sensors, step.filters), [])
         line.append((step.window / rate, step.accuracy))
     longest = max(lines.values(), key=len) if lines else []
-    return sorted(longest)
+    return sorted(dict(sorted(longest)).items())
 
 
 def _can_validate(examples: Examples, window: int) -> bool:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..devices import is_near
 from ..logs import Recording
 from ..program import Leaf, Node, Program, Sensor, Tree
 from ..simulator import run, settling_windows, to_inputs
@@ -68,12 +67,6 @@ class Explanation:
         return float(self.times[self.heat.argmax()]) if self.heat.max() > 0.5 else None
 
 
-def clock_of(recording: Recording) -> float:
-    """Find the samples per second of the log's own time. A log near the core's rate is not resampled."""
-    rate, recorded = recording.rate or 1.0, recording.recorded_rate
-    return recorded if recorded and is_near(recorded, rate) else rate
-
-
 def _descend(tree: Tree, values: Float16s | FeatureMatrix, child: Leaf | int = 0) -> tuple[list[Node], int]:
     """Walk the tree from `child` down, and give the nodes passed and the result."""
     path = []
@@ -131,7 +124,7 @@ def explain_window(
     heats[[_otherwise(tree, node, values) == result for node in path]] *= _IDLE_WEIGHT
     # The floor keeps mere noise from looking hot.
     heats /= max(heats.sum(axis=0).max(), 1 / window)
-    clock = clock_of(recording)
+    clock = recording.clock
     return Explanation(
         recording.name,
         index + 1,
@@ -152,11 +145,11 @@ def _window_at(recordings: Sequence[Recording], window: int, seconds: float) -> 
     if not whole:
         cause, cure = too_short(max(recordings, key=len), window)
         raise MlcError(cause, f"{cure}.")
-    spans = [(each.start, each.start + len(each) // window * window / clock_of(each)) for each in whole]
+    spans = [(each.start, each.start + len(each) // window * window / each.clock) for each in whole]
     for recording, (start, end) in reversed(list(zip(whole, spans, strict=True))):
-        slack = 0.5 / clock_of(recording)
+        slack = 0.5 / recording.clock
         if start - slack <= seconds <= end + slack:
-            sample = math.floor((seconds - start + slack) * clock_of(recording))
+            sample = math.floor((seconds - start + slack) * recording.clock)
             return recording, min(max(sample, 0) // window, len(recording) // window - 1)
     start, end = min(spans, key=lambda span: min(abs(seconds - edge) for edge in span))
     raise MlcError(

@@ -136,14 +136,19 @@ def _report(
 
 
 def make_report(
-    source: Build | Program, data: StrPath | Dataset | None = None, options: BuildOptions | None = None
+    source: Build | Program,
+    data: StrPath | Dataset | None = None,
+    options: BuildOptions | None = None,
+    *,
+    config: StrPath | None = None,
 ) -> Report:
     """Render the report as one HTML page that opens offline.
 
     A `Build` is shown with its held-out scores. With `data`, the program is scored on those logs, as
-    `evaluate` does with the same `options`. A program that cannot be simulated is shown without scores.
+    `evaluate` does with the same `options` and `config`. A program that cannot be simulated is shown without
+    scores.
     """
-    if isinstance(source, Build) and data is None:
+    if isinstance(source, Build) and data is None and any(source.held_out):
         scores = [tree.held_out for tree in source.metrics.trees]
         return _report(source.program, source.metrics, source.held_out, scores, "build")
     program = source.program if isinstance(source, Build) else source
@@ -151,7 +156,7 @@ def make_report(
     if data is not None and (obstacle := _obstacle(program)):
         notes.info("the logs are not read, and the report has no scores: %s", obstacle)
     elif data is not None:
-        folds = predict_tasks(program, tasks_to_score(program, data, options))
+        folds = predict_tasks(program, tasks_to_score(program, data, options, config))
         named = zip(program.trees, next(filter(None, folds)).program.trees, strict=True)
         program = replace(program, trees=tuple(replace(tree, labels=own.labels) for tree, own in named))
     # Registers keep no names of features, so the predictions get them back.

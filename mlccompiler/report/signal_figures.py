@@ -11,7 +11,7 @@ from ..program import Program, Sensor
 from ..support.arrays import Float16s, Floats, Indices
 from ..tasks.task import Examples
 from .charts import Chart, Palette, Panel, Scale, shortened
-from .explanation import Explanation, clock_of
+from .explanation import Explanation
 from .failures import Pass
 from .sampling import evenly
 from .terms import SIGNAL_UNITS, gains, passband
@@ -145,7 +145,7 @@ def _seconds(first: float, last: float) -> Scale:
 def timeline(run: Pass, width: int, palette: Palette) -> Chart:
     """Draw the signals, and below them each window's label, the tree's result and the output register."""
     predictions, recording = run.predictions, run.example.recording
-    rows, clock = _rows_to_show(run, width // _WINDOW_WIDTH), clock_of(recording)
+    rows, clock = _rows_to_show(run, width // _WINDOW_WIDTH), recording.clock
     bounds = np.clip(
         np.r_[predictions.windows.starts[rows], predictions.windows.ends[rows[-1]]], 0, len(recording)
     )

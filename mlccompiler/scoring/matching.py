@@ -8,7 +8,7 @@ from ..logs import Dataset
 from ..program import Program, Tree
 from ..simulator.pipeline import front_end
 from ..support.errors import MlcError, notes
-from ..tasks.task import Task, prepare, require_window
+from ..tasks.task import Task, note_short_logs, prepare, too_short
 from .predictions import Predictions, as_loaded, predict
 
 
@@ -120,8 +120,12 @@ def predict_tasks(program: Program, tasks: Sequence[Task | None]) -> list[Predic
             predictions.append(None)
             continue
         classes = sorted({label for _, label in tree.labels})
-        examples = prepare(task, front_end(program, task.dataset.recordings), classes)
-        require_window(examples, program.window)
+        examples = prepare(task, front_end(program, task.dataset.recordings, equal_rates=True), classes)
+        longest = max(examples.items, key=lambda each: (bool(each.event), len(each.recording)))
+        if len(longest.recording) < program.window and not longest.event:
+            cause, cure = too_short(longest.recording, program.window)
+            raise MlcError(cause, f"{cure}.")
+        note_short_logs(examples, program.window)
         predictions.append(predict(program, [index], examples))
     if not any(predictions):
         raise MlcError("no tree has logs to be scored on", "List the trees in the configuration's order.")

@@ -1,15 +1,16 @@
 """The scores of one task, pooled over the predictions of one program or of each fold's."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass
 
 import numpy as np
 
+from ..program import Tree
 from ..support.arrays import Indices
 from .detection import Detection, detect
-from .predictions import Predictions
-from .smoothing import OutputScore, arrange_runs, replay, score_runs
+from .predictions import EVENT_PHASES, Predictions
+from .smoothing import OutputScore, replay, score_runs
 
 _WORST_LOGS = 10
 
@@ -19,13 +20,26 @@ class EventScore:
     """How one event class is detected, over all phases of the window. None where the logs cannot tell.
 
     `found` is the recall of the events. `quiet` is the specificity: the share of other logs with no alarm.
-    `mean_delay` is in seconds from the event's peak.
+    `mean_delay` is in seconds from the event's peak. `count` is the number of events.
     """
 
     found: float | None
     quiet: float | None
     false_alarms_per_hour: float | None
     mean_delay: float | None
+    count: int = 0
+    background_hours: float = 0.0
+
+    def summary(self, name: str) -> str:
+        """Word the figures, as in "3 of 229 falls missed, 1.6 false alarms an hour"."""
+        missed = (1 - (self.found or 0)) * self.count
+        plural = name if name.endswith("s") else f"{name}s"
+        misses = f"{'under 1' if 0 < missed < 0.5 else round(missed)} of {self.count} {plural} missed"
+        if self.false_alarms_per_hour is None:
+            return f"{misses}; the logs have no background in which to count false alarms"
+        hours, alarms = self.background_hours, self.false_alarms_per_hour
+        time = f"{hours:.1f} h" if hours >= 1 else f"{hours * 60:.2g} min"
+        return f"{misses}, {alarms:.{1 + (0 < alarms < 0.1)}f} false alarms an hour (in {time} of background)"
 
 
 @dataclass(frozen=True)
@@ -43,11 +57,12 @@ class LogScore:
 class Score:
     """The scores of one tree. `confusion[true][predicted]` counts windows, in the order of `classes`.
 
-    `groups` has the balanced accuracy of each group. `unsmoothed` and `smoothed` score the output over time,
-    without and with the meta-classifier. `overflowed` counts windows that left the float16 range.
+    `balanced_accuracy` is None where only events have windows, since it would then hide false alarms.
+    `groups` has it for each group. `unsmoothed` and `smoothed` score the output over time, without the
+    meta-classifier and, if there is one, with it. `overflowed` counts windows that left the float16 range.
     """
 
-    balanced_accuracy: float
+    balanced_accuracy: float | None
     classes: tuple[str, ...]
     confusion: tuple[tuple[int, ...], ...]
     recall: dict[str, float | None]
@@ -79,6 +94,13 @@ def _confusions(predictions: Predictions) -> Indices:
     return counts.reshape(-1, classes, classes)
 
 
+def lowest_accuracy(scores: Iterable[Score | None]) -> float | None:
+    return min(
+        (each.balanced_accuracy for each in scores if each and each.balanced_accuracy is not None),
+        default=None,
+    )
+
+
 def accuracy_of(folds: Sequence[Predictions]) -> float:
     return balanced_accuracy(np.sum([_confusions(predictions).sum(axis=0) for predictions in folds], axis=0))
 
@@ -88,20 +110,19 @@ def _log_score(name: str, label: str, confusion: Indices, classes: Sequence[str]
     return LogScore(name, label, int(confusion.sum()), int(wrong.sum()), classes[wrong.argmax()])
 
 
-def _output_scores(folds: Sequence[Predictions]) -> list[OutputScore | None]:
-    """Score the output over time, without the meta-classifier and with it."""
+def _output_scores(folds: Sequence[Predictions], smooths: bool) -> list[OutputScore | None]:
+    """Score the output over time without the meta-classifier and, if the program `smooths`, with it."""
     scores, weights = [], []
     for fold in folds:
-        seconds = fold.program.window / fold.program.rate
-        if runs := arrange_runs(fold.windows.truth, fold.examples.lasting, seconds):
-            results = replay(runs, fold)
+        for runs, phase, results in replay(fold):
             scores.append(
-                [astuple(score_runs(runs, fold.classify(results, smooth=on))) for on in (False, True)]
+                [astuple(score_runs(runs, fold.classify(results, smooth=on), phase)) for on in (False, True)]
             )
-            weights.append(len(fold.windows) * seconds)
+            weights.append(len(fold.windows) * runs.window_seconds)
     if not scores:
         return [None, None]
-    return [OutputScore(*each) for each in np.average(scores, axis=0, weights=weights).tolist()]
+    plain, smoothed = (OutputScore(*each) for each in np.average(scores, axis=0, weights=weights).tolist())
+    return [plain, smoothed if smooths else None]
 
 
 def _event_score(folds: Sequence[Predictions], label: int) -> EventScore:
@@ -112,11 +133,13 @@ def _event_score(folds: Sequence[Predictions], label: int) -> EventScore:
         _share(total.quiet, total.others),
         _share(total.false_alarms, total.background_seconds / 3600),
         _share(total.delay_seconds, total.found),
+        sum(each.label == label for fold in folds for each in fold.examples.items),
+        float(total.background_seconds) / min(EVENT_PHASES, folds[0].program.window) / 3600,
     )
 
 
-def score(folds: Sequence[Predictions]) -> Score:
-    """Pool the predictions into one score."""
+def score(folds: Sequence[Predictions], shipped: Tree | None = None) -> Score:
+    """Pool the predictions into one score, of their own tree or as an estimate for the `shipped` one."""
     classes = folds[0].examples.classes
     empty = np.zeros((len(classes), len(classes)), np.int64).copy
     by_group: dict[str, Indices] = defaultdict(empty)
@@ -127,9 +150,10 @@ def score(folds: Sequence[Predictions]) -> Score:
             by_log[example.recording.name, classes[example.label]] += counts
     confusion = np.sum(list(by_group.values()), axis=0)
     logs = [_log_score(*key, counts, classes) for key, counts in sorted(by_log.items())]
-    unsmoothed, smoothed = _output_scores(folds)
+    unsmoothed, smoothed = _output_scores(folds, bool((shipped or folds[0].tree).end_counters))
+    has_negatives = confusion[list(folds[0].examples.lasting)].any()
     return Score(
-        balanced_accuracy(confusion),
+        balanced_accuracy(confusion) if has_negatives else None,
         classes,
         tuple(map(tuple, confusion.tolist())),
         dict(zip(classes, map(_share, confusion.diagonal(), confusion.sum(axis=1)), strict=True)),
@@ -137,7 +161,7 @@ def score(folds: Sequence[Predictions]) -> Score:
         {
             name: balanced_accuracy(counts)
             for name, counts in sorted(by_group.items())
-            if name and counts.any()
+            if name and counts.any() and has_negatives
         },
         tuple(sorted((log for log in logs if log.errors), key=lambda log: -log.errors)[:_WORST_LOGS]),
         unsmoothed,

@@ -1,13 +1,12 @@
 """Scoring the output register over time, on windows arranged so that the class keeps changing."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..logs import Recording
-from ..program import Program
-from ..support.arrays import Codes, Indices
+from ..support.arrays import Codes, Floats, Indices
 from ..tasks.clips import cover
 from ..tasks.task import Example
 from .playback import play
@@ -59,9 +58,15 @@ def arrange_runs(truth: Indices, classes: Sequence[int], window_seconds: float) 
     return ClassRuns(np.array(order), np.array(rows), window_seconds)
 
 
-def replay(runs: ClassRuns, predictions: Predictions) -> Codes:
-    """Simulate the runs as one recording, in which the filters carry each class into the next."""
+def replay(predictions: Predictions) -> Iterator[tuple[ClassRuns, float, Codes]]:
+    """Simulate runs of the classes as one recording, in which the filters carry each class into the next.
+
+    Yields the runs, the phase of the window at which the class changes, and the trees' results.
+    """
     program, items, windows = predictions.program, predictions.examples.items, predictions.windows
+    runs = arrange_runs(windows.truth, predictions.examples.lasting, program.window / program.rate)
+    if runs is None:
+        return
     order = runs.windows.ravel()
     places = list(
         zip(windows.example[order].tolist(), windows.starts[order].astype(int).tolist(), strict=True)
@@ -73,24 +78,36 @@ def replay(runs: ClassRuns, predictions: Predictions) -> Codes:
         for sensor in program.sensors_read
     }
     joined = Example(Recording(samples, program.rate, fingerprint="joined"), label=0)
-    values = play(program, cover(0, joined, program.window, phase=0))
-    return results_of(program, predictions.trees, values)
+    for early in {program.window // 4, 3 * program.window // 4}:
+        values = play(program, cover(0, joined, program.window, phase=-early))[: len(order)]
+        yield runs, early / program.window, results_of(program, predictions.trees, values)
 
 
-def score_runs(runs: ClassRuns, output: Indices) -> OutputScore:
-    """Score the class in the output register after each window. It shows during the next window."""
+def delays(runs: ClassRuns, output: Indices, phase: float = 0) -> Floats:
+    """Measure the seconds from each change of class to its output, where that comes at all."""
+    right = output.reshape(runs.windows.shape) == runs.truth[:, None]
+    waits = right.argmax(axis=1)[right.any(axis=1)] + 1 - phase
+    return np.asarray((waits if len(waits) else np.array([right.shape[1]])) * runs.window_seconds)
+
+
+def score_runs(runs: ClassRuns, output: Indices, phase: float = 0) -> OutputScore:
+    """Score the class in the output register after each window, which shows during the next.
+
+    Each run starts the share `phase` of the way into its first window.
+    """
     truth = np.repeat(runs.truth, runs.windows.shape[1])
     false_changes = np.count_nonzero((output[1:] != output[:-1]) & (output[1:] != truth[1:]))
-    right = (output == truth).reshape(runs.windows.shape)
-    waits = right.argmax(axis=1)[right.any(axis=1)] + 1
     return OutputScore(
-        float(np.mean(output[:-1] == truth[1:])),
+        float((1 - phase) * np.mean(output[:-1] == truth[1:]) + phase * np.mean(output[:-1] == truth[:-1])),
         false_changes / (len(output) * runs.window_seconds / 60),
-        float(waits.mean() if len(waits) else right.shape[1]) * runs.window_seconds,
+        float(delays(runs, output, phase).mean()),
     )
 
 
-def worst_latency(program: Program) -> float:
-    """Seconds from a change to its output: a window that holds both classes, then end counter + 1 hits."""
-    slowest = max((counter for tree in program.trees for counter in tree.end_counters), default=0)
-    return (slowest + 2) * program.window / program.rate
+def typical_delay(predictions: Predictions) -> float | None:
+    """Measure the median seconds from a change of class to its output. None without two lasting classes."""
+    measured = [
+        delays(runs, predictions.classify(results, smooth=True), phase)
+        for runs, phase, results in replay(predictions)
+    ]
+    return float(np.median(np.concatenate(measured))) if measured else None

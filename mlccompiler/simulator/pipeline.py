@@ -95,7 +95,9 @@ def require_axes(program: Program, recordings: Iterable[Recording]) -> None:
         )
 
 
-def front_end(program: Program, recordings: Iterable[Recording]) -> list[Recording]:
+def front_end(
+    program: Program, recordings: Iterable[Recording], equal_rates: bool = False
+) -> list[Recording]:
     """Check that the program can run on these recordings, and bring them to its rate."""
     check(program)
     require_simulable(program)
@@ -103,7 +105,7 @@ def front_end(program: Program, recordings: Iterable[Recording]) -> list[Recordi
     for recording in recordings:
         require_sensors(recording.samples, program.sensors_read, recording.name)
     require_axes(program, recordings)
-    recordings = at_rate(recordings, program.rate)
+    recordings = at_rate(recordings, program.rate, equal_rates)
     note_clipping(program, recordings)
     return recordings
 

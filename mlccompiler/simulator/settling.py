@@ -13,7 +13,7 @@ from .signals import compute_signals
 # Gravity is a step of 1 at reset. A filter has settled when 2 mg of it are left.
 _TOLERANCE = 0.002
 _STEP_SAMPLES = 8192
-_PEAK_HISTORY = 2
+PEAK_HISTORY = 2
 
 
 def response(filter: Filter, samples: Float16s) -> Float16s:
@@ -54,4 +54,4 @@ def settling_seconds(program: Program) -> float:
 
 def lead_in(program: Program) -> int:
     """Count the samples to play before a window for it to equal that of a long-running sensor."""
-    return max(_slowest_filter(program), program.window * _looks_back(program)) + _PEAK_HISTORY
+    return max(_slowest_filter(program), program.window * _looks_back(program)) + PEAK_HISTORY

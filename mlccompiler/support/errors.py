@@ -1,6 +1,7 @@
 """What the product says to its user: errors and notes."""
 
 import logging
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -33,3 +34,18 @@ def located(place: object) -> Iterator[None]:
         if error.cause.startswith((f"{place} ", f"{place}:", f"cannot read {place}:")):
             raise
         raise type(error)(f"{place}: {error.cause}", error.cure) from error
+
+
+@contextmanager
+def silenced() -> Iterator[None]:
+    """Drop the notes of this thread, for work that is repeated or only tried."""
+    thread = threading.get_ident()
+
+    def is_other(record: logging.LogRecord) -> bool:
+        return record.thread != thread
+
+    notes.addFilter(is_other)
+    try:
+        yield
+    finally:
+        notes.removeFilter(is_other)

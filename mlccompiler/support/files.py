@@ -1,7 +1,7 @@
 """Reading and writing single files, so that a failure names its file and loses nothing."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -50,8 +50,8 @@ def read_text(path: StrPath) -> str:
 
 
 @contextmanager
-def replacing(path: StrPath) -> Iterator[BinaryIO]:
-    """Open a stream that takes the place of `path` only once it is whole."""
+def replacing(path: StrPath, approve: Callable[[Path], None] = lambda draft: None) -> Iterator[BinaryIO]:
+    """Open a stream that takes the place of `path` once it is whole, unless `approve` raises for it."""
     target = real_path(path)
     draft = target.with_name(f".{target.name}.{os.getpid()}.part")
     with explained("write", path):
@@ -64,6 +64,7 @@ def replacing(path: StrPath) -> Iterator[BinaryIO]:
         try:
             with draft.open("wb") as stream:
                 yield stream
+            approve(draft)
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)

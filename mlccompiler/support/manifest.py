@@ -4,7 +4,6 @@ A manifest records the hash of each file written, so that a later run can tell i
 and foreign ones. All files are drafted first and then renamed into place under a lock.
 """
 
-import hashlib
 import json
 import os
 import shutil
@@ -16,6 +15,7 @@ from filelock import FileLock
 
 from .errors import MlcError
 from .files import StrPath, explained, read_text, real_path
+from .outputs import digest, refuse_foreign
 
 MANIFEST = ".mlcc-manifest.json"
 FORMAT_VERSION = 1
@@ -26,12 +26,7 @@ _LOCK = ".mlcc-lock"
 _Hashes = dict[str, list[str]]
 
 
-def _digest(data: bytes) -> str:
-    # Git on Windows changes line ends at checkout, which is no edit.
-    return hashlib.sha256(data.replace(b"\r\n", b"\n")).hexdigest()
-
-
-def _read_manifest(folder: Path) -> _Hashes:
+def read_manifest(folder: Path) -> _Hashes:
     if not (folder / MANIFEST).is_file():
         return {}
     try:
@@ -42,8 +37,9 @@ def _read_manifest(folder: Path) -> _Hashes:
         return {}  # Nothing is then known to be ours, which is the safe reading.
     if version > FORMAT_VERSION:
         raise MlcError(f"{folder} was written by a later mlccompiler", "Upgrade, or choose another folder.")
-    root = real_path(folder)
-    return {name: known for name, known in hashes.items() if real_path(root / name).is_relative_to(root)}
+    return {
+        name: known for name, known in hashes.items() if not (Path(name).anchor or ".." in Path(name).parts)
+    }
 
 
 def _write_manifest(folder: Path, hashes: _Hashes) -> None:
@@ -53,19 +49,9 @@ def _write_manifest(folder: Path, hashes: _Hashes) -> None:
     draft.replace(folder / MANIFEST)
 
 
-def _is_ours(folder: Path, name: str, hashes: _Hashes) -> bool:
+def is_unedited(folder: Path, name: str, hashes: _Hashes) -> bool:
     path = folder / name
-    return path.is_file() and _digest(path.read_bytes()) in hashes.get(name, ())
-
-
-def _refuse_foreign(folder: Path, names: Iterable[str], hashes: _Hashes) -> None:
-    foreign = [
-        f"{folder / name} {'was edited since mlcc wrote it' if name in hashes else 'was not written by mlcc'}"
-        for name in names
-        if (folder / name).exists() and not _is_ours(folder, name, hashes)
-    ]
-    if foreign:
-        raise MlcError("\n".join(foreign), "Choose another folder with -o, or add --force to replace.")
+    return path.is_file() and digest(path.read_bytes()) in hashes.get(name, ())
 
 
 def check_folder(folder: StrPath, names: Iterable[str]) -> None:
@@ -78,7 +64,8 @@ def check_folder(folder: StrPath, names: Iterable[str]) -> None:
         )
         with TemporaryFile(dir=nearest):
             pass
-        _refuse_foreign(Path(folder), names, _read_manifest(Path(folder)))
+        old = read_manifest(Path(folder))
+        refuse_foreign((Path(folder, name), old.get(name, ()), "") for name in names)
 
 
 def write_folder(
@@ -96,13 +83,15 @@ def write_folder(
     """
     folder = Path(folder)
     drafts = folder / _DRAFTS
-    new = {name: [_digest(data)] for name, data in files.items()}
+    # Files are removed only from these, whatever links a manifest leads through.
+    roots = {real_path(folder / each) for name in files for each in Path(name).parents[-2:]}
+    new = {name: [digest(data)] for name, data in files.items()}
     with explained("write to", folder):
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / _LOCK):
-            old = _read_manifest(folder)
+            old = read_manifest(folder)
             if not force:
-                _refuse_foreign(folder, files, old)
+                refuse_foreign((folder / name, old.get(name, ()), new[name][0]) for name in files)
             try:
                 drafts.mkdir(exist_ok=True)
                 for number, (name, data) in enumerate(files.items()):
@@ -113,12 +102,13 @@ def write_folder(
                 # If we are killed among the renames, the next run must still know both versions as ours.
                 _write_manifest(folder, {name: old.get(name, []) + new.get(name, []) for name in old | new})
                 for number, name in enumerate(files):
-                    (drafts / str(number)).replace(folder / name)
+                    shutil.move(drafts / str(number), folder / name)  # a linked folder may be on another disk
                 kept = {
                     name: old[name] for name in old if name in keep or (owns is not None and name not in owns)
                 }
                 for name in old.keys() - new.keys() - kept.keys():
-                    if _is_ours(folder, name, old):
+                    inside = any(real_path(folder / name).is_relative_to(each) for each in roots)
+                    if inside and is_unedited(folder, name, old):
                         (folder / name).unlink()
                 _write_manifest(folder, kept | new)
             finally:

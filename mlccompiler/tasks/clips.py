@@ -152,5 +152,6 @@ def label_windows(examples: Examples, clips: Sequence[Clip], window: int) -> Win
         over = each(event.stop if event else 0 for event in events) + spans
         near = (ends > onsets) & (starts < over)
         around = np.isin(truth, examples.events) & ~((starts <= anchors) & (anchors < ends))
+        around |= each(clip.example.is_unlabelled for clip in clips) > 0
         truth = np.where(around, np.where(near, UNSCORED, examples.background), truth)
     return Windows(example, numbers, starts, ends, truth, near)

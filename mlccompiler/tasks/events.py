@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
-from ..devices import is_near
 from ..logs import Recording
 from ..program import Sensor
 from ..support.arrays import Floats
@@ -16,6 +16,7 @@ _GRAVITY_SECONDS = 1.0
 _ENVELOPE_SECONDS = 0.2
 _PAUSE_SECONDS = 0.3
 _LONGEST_SIDE_SECONDS = 2.0
+_SURROUNDING_SECONDS = 3.0
 # An event lasts while its envelope stays this far from the log's usual level towards its peak.
 _EDGE = 0.15
 
@@ -73,11 +74,7 @@ def _stated(
 ) -> tuple[Recording, Event]:
     for recording in segments:
         rate = recording.rate or 1.0
-        # Times are the log's own, and a log near the core's rate is used sample for sample.
-        own = recording.recorded_rate if is_near(recording.recorded_rate or 0, rate) else rate
-        first, last = (
-            round((second - recording.start) * (own or rate)) for second in (seconds[0], seconds[-1])
-        )
+        first, last = (round((at - recording.start) * recording.clock) for at in (seconds[0], seconds[-1]))
         if last >= 0 and first < len(recording):
             first, stop = max(first, 0), min(last + 1, len(recording))
             envelope = _envelope(recording, sensor)
@@ -92,23 +89,53 @@ def _stated(
 def locate_events(
     recordings: Sequence[Recording], times: Mapping[str, Sequence[float]]
 ) -> dict[Recording, Event]:
-    """Locate the event of each log of one class: at its stated time, else where the log moves most."""
+    """Locate the event in each log or span of one class: at its stated time, else where it moves most."""
     if not recordings:
         return {}
-    sensor = _telling_sensor(recordings)
-    logs = defaultdict(list)
-    for recording in recordings:
-        logs[recording.name or id(recording)].append(recording)
+    sensor, parts = _telling_sensor(recordings), defaultdict(list)
+    for each in recordings:
+        parts[each.name or id(each), None if each.name in times else each.span].append(each)
     events: dict[Recording, Event] = {}
-    for name, segments in logs.items():
-        if isinstance(name, str) and name in times:
-            events.update([_stated(segments, times[name], sensor)])
+    for segments in parts.values():
+        if segments[0].name in times:
+            events.update([_stated(segments, times[segments[0].name], sensor)])
             continue
-        envelopes = {segment: _envelope(segment, sensor) for segment in segments}
-        # Segments that a gap parts hold one event; those that other labels part hold one each.
-        parted = segments[0].gaps + 1 < len(segments) or not segments[0].gaps
-        for segment in segments if parted else [max(envelopes, key=lambda each: envelopes[each].max())]:
-            events[segment] = _around(
-                envelopes[segment], int(envelopes[segment].argmax()), segment.rate or 1.0
-            )
+        envelope, segment = max(
+            ((_envelope(each, sensor), each) for each in segments), key=lambda pair: pair[0].max()
+        )
+        peak, rate = int(envelope.argmax()), segment.rate or 1.0
+        is_tight = segment.span is not None and len(segment) <= 2 * _LONGEST_SIDE_SECONDS * rate
+        events[segment] = Event(0, peak, len(segment)) if is_tight else _around(envelope, peak, rate)
     return events
+
+
+def _adjoins(before: Recording, after: Recording) -> bool:
+    end = before.start + len(before) / before.clock
+    same = bool(before.name) and before.name == after.name and before.samples.keys() == after.samples.keys()
+    return same and abs(end - after.start) < 2 / min(before.clock, before.recorded_rate or before.clock)
+
+
+def with_surroundings(
+    recordings: Sequence[Recording], events: Mapping[Recording, Event]
+) -> list[tuple[Recording, Event | None]]:
+    """Move a few seconds of the adjoining segments to each event that a span or label column cut out.
+
+    A window then holds what really came before and after the event.
+    """
+    result = [(each, events.get(each)) for each in recordings]
+    order = sorted(range(len(result)), key=lambda n: (recordings[n].name, recordings[n].start))
+    for first, second in pairwise(order):
+        (before, earlier), (after, later) = result[first], result[second]
+        if (earlier is None) == (later is None) or not _adjoins(before, after):
+            continue
+        moved = min(round(_SURROUNDING_SECONDS * before.clock), len(after if earlier else before) // 2)
+        cut = len(before) + (moved if earlier else -moved)
+        both = {s: np.concatenate([before.samples[s], after.samples[s]]) for s in before.samples}
+        start = before.start + cut / before.clock
+        result[first] = replace(before, samples={s: xyz[:cut].copy() for s, xyz in both.items()}), earlier
+        shifted = later and Event(later.start + moved, later.peak + moved, later.stop + moved)
+        result[second] = (
+            replace(after, samples={s: xyz[cut:] for s, xyz in both.items()}, start=start),
+            shifted,
+        )
+    return result

@@ -11,7 +11,7 @@ from ..devices import is_near
 from ..logs import Dataset, Recording
 from ..support.arrays import Indices
 from ..support.errors import MlcError, notes
-from .events import Event, locate_events
+from .events import Event, locate_events, with_surroundings
 
 BACKGROUND = "background"
 
@@ -24,7 +24,10 @@ class Task:
         events: The classes that are one event to a log.
         event_times: For a log's name, the second at which its event peaks, or its first and last second.
         codes: Result codes for some or all classes.
+        retired_codes: Codes that firmware knows by other names, and that no new class gets.
         end_counters: The meta-classifier's, where they are not to be tuned.
+        place: The index of its tree in the program.
+        unlabelled: The fingerprints of recordings that are background of no one class.
     """
 
     dataset: Dataset
@@ -32,7 +35,10 @@ class Task:
     events: tuple[str, ...] = ()
     event_times: Mapping[str, tuple[float, ...]] = field(default_factory=dict)
     codes: Mapping[str, int] = field(default_factory=dict)
+    retired_codes: tuple[int, ...] = ()
     end_counters: tuple[int, ...] | None = None
+    place: int = 0
+    unlabelled: frozenset[str] = frozenset()
 
     def part(self, split: str) -> "Task | None":
         """Keep the logs under train/ or under test/. Logs under neither are for training."""
@@ -42,11 +48,15 @@ class Task:
 
 @dataclass(frozen=True, eq=False)
 class Example:
-    """One segment of a log at the core's rate, with its class number, its event and its fold."""
+    """One segment of a log at the core's rate, with its class number, its event and its fold.
+
+    An unlabelled one is background, and its `label` is only a lasting class to be sampled and counted with.
+    """
 
     recording: Recording
     label: int
     event: Event | None = None
+    is_unlabelled: bool = False
     fold: int = 0
 
 
@@ -111,9 +121,9 @@ def prepare(task: Task, recordings: Sequence[Recording], classes: Sequence[str])
     for name in task.events:
         events |= locate_events([each for each in recordings if each.label == name], task.event_times)
     items = (
-        Example(recording, classes.index(recording.label), events.get(recording))
-        for recording in recordings
-        if recording in events or recording.label not in task.events
+        Example(recording, classes.index(recording.label), event, recording.fingerprint in task.unlabelled)
+        for recording, event in with_surroundings(recordings, events)
+        if event or recording.label not in task.events
     )
     return Examples(task, tuple(classes), tuple(sorted(map(classes.index, set(task.events)))), tuple(items))
 
@@ -138,20 +148,23 @@ def too_short(recording: Recording, window: int) -> tuple[str, str]:
     if recording.recorded_rate and not is_near(recording.recorded_rate, rate):
         recorded = round(samples * recording.recorded_rate / rate)
         has = f"about {recorded} samples at {recording.recorded_rate:.4g} Hz become {samples} at {rate:g} Hz"
-    cause = f"{recording.name or 'a recording'} is too short: {has}, and the window needs {window}"
-    return cause, f"Record for at least {window / rate:.2f} s"
+    fault, how = "is too short", ""
+    if recording.gaps:
+        fault, how = f"has {recording.gaps} gaps that leave no whole window", " without a gap"
+        has = f"between them {has} at most"
+    cause = f"{recording.name or 'a recording'} {fault}: {has}, and the window needs {window}"
+    return cause, f"Record for at least {window / rate:.2f} s{how}"
 
 
-def require_window(examples: Examples, window: int, adjustable: bool = False) -> None:
-    """Refuse a log, or a class, in which no window fits."""
-    by_class = (
-        max((each for each in examples.items if each.label == label), key=lambda each: len(each.recording))
-        for label in set(examples.labels.tolist())
-    )
-    shortest = min([*longest_segments(examples), *by_class], key=lambda each: len(each.recording)).recording
-    if len(shortest) < window:
-        cause, cure = too_short(shortest, window)
-        other = f"use --window {len(shortest)} or less" if adjustable else "leave that log out"
-        raise MlcError(cause, f"{cure}, or {other}.")
-    if left_out := sum(len(example.recording) < window for example in examples.items):
-        notes.info("%d segments between gaps or changes of label are shorter than the window", left_out)
+def note_short_logs(examples: Examples, window: int) -> None:
+    """Say which logs and segments are passed over, because no window fits in them."""
+    short = [
+        each.recording
+        for each in longest_segments(examples)
+        if len(each.recording) < window and not each.event
+    ]
+    if short:
+        others = f" and {len(short) - 1} more such are" if short[1:] else " is"
+        notes.info("%s. It%s left out", too_short(short[0], window)[0], others)
+    if more := sum(len(each.recording) < window and not each.event for each in examples.items) - len(short):
+        notes.info("%d segments between gaps or changes of label are shorter than the window", more)

@@ -71,9 +71,12 @@ def check_module_source(build: CheckedFolder, file: str, generated: str) -> str:
     if "SpiBus" not in found:
         del expected["SpiBus"]
     del expected["_ADDRESSES"]
-    both = register_map(get_device(build.program.device)).i2c_addresses
-    if found["_ADDRESSES"] not in (f"_ADDRESSES = {each}" for each in (both, both[:1], both[1:])):
-        raise Mismatch(f"_ADDRESSES: the part answers only at 0x{both[0]:02X} or 0x{both[1]:02X}")
+    device, board = get_device(build.program.device), build.program.board
+    own = board.i2c_addresses(device) if board else register_map(device).i2c_addresses
+    if found["_ADDRESSES"] not in (
+        f"_ADDRESSES = {each}" for each in ([own] if board else [own, own[:1], own[1:]])
+    ):
+        raise Mismatch(f"_ADDRESSES: the part answers only at {' or '.join(f'0x{each:02X}' for each in own)}")
     names = [name for name in expected if name not in _EDITABLE]
     for name in names:
         if found[name] != expected[name]:

@@ -20,8 +20,9 @@ from ..formats.build_folder import (
 )
 from ..image import encode
 from ..logs import Dataset, Recording
-from ..pipeline.evaluation import Evaluation, evaluate, with_built_events
+from ..pipeline.evaluation import Evaluation, evaluate
 from ..pipeline.options import BuildOptions
+from ..scoring.scores import Score
 from ..support.errors import MlcError
 from ..support.files import StrPath
 from ..support.progress import track
@@ -68,7 +69,7 @@ def verify(
     cc: str | None = None,
     options: BuildOptions | None = None,
 ) -> Verification:
-    """Check that the files of a build behave as the simulator does. This compiles and runs its C files.
+    """Check that the files of a build behave as the simulator does. This runs its C and Python files.
 
     Args:
         data: A log, folder, project or data set on which to compare the C model with the simulator too.
@@ -85,8 +86,7 @@ def verify(
         build = open_build(Path(folder), Compiler(cc, Path(scratch)))
         planned = list(plan(build, () if data is None else logs_to_compare(build.program, data, options)))
         if data is not None and min_accuracy is not None:
-            options = with_built_events(folder, build.program, options or BuildOptions())
-            planned += _plan_accuracy(evaluate(build.program, data, options), min_accuracy)
+            planned += _plan_accuracy(evaluate(build.program, data, options, config=folder), min_accuracy)
         return Verification(tuple(each.run(build) for each in track(planned, "verifying")), allow_skipped)
 
 
@@ -99,15 +99,17 @@ def open_build(folder: Path, compiler: Compiler) -> CheckedFolder:
 
 
 def _plan_accuracy(evaluation: Evaluation, lowest: float) -> Iterator[Planned]:
-    def gate(accuracy: float) -> str:
-        if not accuracy >= lowest:
+    def gate(score: Score | None) -> str:
+        if score is None:
+            raise Mismatch("the data holds no class of this tree")
+        if absent := [name for name, recall in score.recall.items() if recall is None]:
+            raise Mismatch(f"the data has no whole window of {', '.join(absent)}, so that is not tested")
+        if not (accuracy := score.balanced_accuracy or 0) >= lowest:
             raise Mismatch(f"balanced accuracy is {accuracy:.2%}, below {lowest:.2%}")
         return f"balanced accuracy is {accuracy:.2%}, at least {lowest:.2%}"
 
     for number, score in enumerate(evaluation.trees, start=1):
-        test = partial(gate, score.balanced_accuracy if score else 0.0)
-        unscored = "" if score else f"the data holds no class of tree {number}"
-        yield Planned(PROGRAM_FILE, f"accuracy of tree {number}", test, unscored)
+        yield Planned(PROGRAM_FILE, f"accuracy of tree {number}", partial(gate, score))
 
 
 def plan(build: CheckedFolder, recordings: Sequence[Recording] = ()) -> Iterator[Planned]:
@@ -116,7 +118,7 @@ def plan(build: CheckedFolder, recordings: Sequence[Recording] = ()) -> Iterator
         yield Planned(file, "contents", partial(check_export, build, file))
     yield Planned(HEADER_FILE, "compiled", partial(check_compiled_header, build, HEADER_FILE))
     yield Planned(METRICS_FILE, "contents", partial(check_metrics, build, METRICS_FILE))
-    for name in names_in(build.folder / FIRMWARE_FOLDER):
+    for name in sorted({*names_in(build.folder / FIRMWARE_FOLDER), *filter(None, [build.program.name])}):
         yield from _plan_firmware(build, name, recordings)
     yield Planned(GOLDEN_FILE, "contents", partial(check_golden, build), why_no_model(build.program))
 

@@ -25,13 +25,14 @@ def _weaker_augmentation(trial: Hyperparameters, trainer: Trainer) -> Iterator[H
 
 def _other_windows(trial: Hyperparameters, trainer: Trainer) -> Iterator[Hyperparameters]:
     place = trainer.windows.index(trial.window)
-    return (replace(trial, window=window) for window in trainer.windows[max(place - 1, 0) : place + 2])
+    yield from (replace(trial, window=window) for window in trainer.windows[max(place - 1, 0) : place + 2])
+    if trainer.options.max_latency and trainer.options.meta and not trainer.pinned:
+        yield from (replace(trial, smoothing_share=share) for share in (0.0, 0.5, 1.0))
 
 
-def _fewer_sensors(trial: Hyperparameters, trainer: Trainer) -> Iterator[Hyperparameters]:
-    for sensor in () if trainer.pinned or trainer.options.sensors else (Sensor.EXTERNAL, Sensor.GYRO):
-        if rest := tuple(each for each in trial.sensors if each != sensor):
-            yield replace(trial, sensors=rest)
+def _without_gyroscope(trial: Hyperparameters, trainer: Trainer) -> Iterator[Hyperparameters]:
+    if Sensor.ACC in trial.sensors and not (trainer.pinned or trainer.options.sensors):
+        yield replace(trial, sensors=(Sensor.ACC,))
 
 
 def _without_filters(trial: Hyperparameters, trainer: Trainer) -> Iterator[Hyperparameters]:
@@ -44,7 +45,10 @@ def _with_delay(validator: CrossValidator, result: ValidationResult) -> float:
     if validator.has_events:
         return result.loss + _LOSS_PER_SECOND_OF_EVENT_DELAY * trial.window / trial.rate
     # Trees share one delay, so an easy tree must not dilute the errors of a hard one.
-    return result.loss * len(trainer.tasks) + max(each.loss for each in tune_end_counters(trainer, result))
+    tasks, memory = range(len(trainer.tasks)), int(trainer.memories(trial).max())
+    return result.loss * len(tasks) + max(
+        tune_end_counters(trainer, result, task, memory).loss for task in tasks
+    )
 
 
 def search(
@@ -54,7 +58,7 @@ def search(
     stages: list[tuple[str, _Neighbours, Callable[[ValidationResult], float]]] = [
         ("choosing the augmentation", _weaker_augmentation, with_robustness),
         ("choosing the window", _other_windows, partial(_with_delay, validator)),
-        ("choosing the sensors", _fewer_sensors, with_inputs),
+        ("choosing the sensors", _without_gyroscope, with_inputs),
         ("choosing filters", _without_filters, with_inputs),
     ]
     best, results = {folds: start for folds in fold_sets if len(folds) > 1}, validator.results
@@ -68,7 +72,7 @@ def search(
             }
             moving = [folds for folds in moving if winners[folds] != best[folds]]
             best |= winners
-    # A single fold cannot validate anything, so it takes the start, at a size that fits well.
+    # A single fold that is too small to split cannot validate anything, so it takes the start.
     nothing, unknown = np.zeros(0, np.int64), np.zeros(len(CCP_ALPHAS))
     tasks = len(validator.trainer(start).tasks)
     blind = ValidationResult(start, 1.0, 0, unknown, unknown, unknown, [(nothing, nothing)] * tasks)

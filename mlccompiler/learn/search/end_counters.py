@@ -31,7 +31,7 @@ class Smoothing:
 
 def result_codes(examples: Examples, device: Device) -> tuple[int, ...]:
     """List the result code of each class, in the order of `examples.classes`."""
-    codes = device.assign_codes(examples.classes, examples.task.codes)
+    codes = device.assign_codes(examples.classes, examples.task.codes, examples.task.retired_codes)
     return tuple(codes[name] for name in examples.classes)
 
 
@@ -67,11 +67,8 @@ def _tune(
     return Smoothing(best, loss(best))
 
 
-def tune_end_counters(trainer: Trainer, result: ValidationResult) -> list[Smoothing]:
-    """Find the best meta-classifier for each task, from a trial's held-out windows."""
-    seconds = result.trial.window / result.trial.rate
-    most = most_end_counter(trainer.options, seconds)
-    return [
-        _tune(examples, trainer.device, truth, predicted, seconds, most)
-        for examples, (truth, predicted) in zip(trainer.tasks, result.held_out, strict=True)
-    ]
+def tune_end_counters(trainer: Trainer, result: ValidationResult, task: int, memory: int) -> Smoothing:
+    """Find a task's best meta-classifier from a trial's held-out windows, for features with this `memory`."""
+    trial, (truth, predicted) = result.trial, result.held_out[task]
+    most = most_end_counter(trainer.options, trial.rate, trial.window, memory)
+    return _tune(trainer.tasks[task], trainer.device, truth, predicted, trial.window / trial.rate, most)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from ...program import Program, Tree
+from ...scoring.latency import tree_memory
 from ...support.kernels import fan_out
 from ...support.progress import track
 from ..assembly import with_codes, without_unused
@@ -20,16 +21,16 @@ def _fit(trainer: Trainer, result: ValidationResult, folds: Folds, training: Tab
     pruned = trainer.prune(
         trial, folds, trainer.grow(trial, folds, training, by_group=True), result.miss_cost
     )
-    alpha_index = result.alpha_index_for(pruned)
-    for examples, tree, smoothing in zip(
-        trainer.tasks, pruned, tune_end_counters(trainer, result), strict=True
-    ):
-        codes = result_codes(examples, trainer.device)
-        nodes, labels = with_codes(tree.nodes(alpha_index), codes), zip(codes, examples.classes, strict=True)
-        trees.append(
-            Tree(nodes, tuple(labels), smoothing.end_counters, trainer.options.pins, examples.task.name)
+    program, alpha_index = replace(trainer.candidates, window=trial.window), result.alpha_index_for(pruned)
+    for index, examples in enumerate(trainer.tasks):
+        codes, task = result_codes(examples, trainer.device), examples.task
+        nodes, labels = (
+            with_codes(pruned[index].nodes(alpha_index), codes),
+            zip(codes, examples.classes, strict=True),
         )
-    program = replace(trainer.candidates, window=trial.window, trees=tuple(trees))
+        counters = tune_end_counters(trainer, result, index, tree_memory(program, nodes)).end_counters
+        trees.append(Tree(nodes, tuple(labels), counters, trainer.options.pins, task.name, task.events))
+    program = replace(program, trees=tuple(trees))
     return program if trainer.pinned else without_unused(program)
 
 

@@ -13,7 +13,6 @@ from .trainer import Hyperparameters
 
 # How much each must lower the loss to be chosen: a share of the loss, plus a fixed amount.
 _GYRO_MARGIN = (0.03, 0.003)
-_EXTERNAL_MARGIN = (0.5, 0.05)
 _FILTER_MARGIN = (0.0, 0.001)
 _WEAKER_AUGMENTATION_MARGIN = (0.12, 0.002)
 _SMALLER_TREE_MARGIN = (0.01, 0.001)
@@ -80,5 +79,4 @@ def with_inputs(result: ValidationResult) -> float:
     trial = result.trial
     cost = result.loss * float((result.errors[-1] + _SLIGHT_ERROR) / _USUAL_ERROR) ** _FIT_POWER_FOR_INPUTS
     cost = _with_margin(cost, _GYRO_MARGIN, Sensor.GYRO in trial.sensors)
-    cost = _with_margin(cost, _EXTERNAL_MARGIN, Sensor.EXTERNAL in trial.sensors)
     return _with_margin(cost, _FILTER_MARGIN, trial.filters)

@@ -10,8 +10,9 @@ from ...devices import get_device
 from ...image.evidence import CONFIRMED_FEATURE_COUNT
 from ...image.nodes import TREE_STATE_BYTES
 from ...image.sizes import memory_budget, node_bytes, usage
-from ...program import Program, Sensor
+from ...program import Feature, Program, Sensor
 from ...program.limits import SLOTS_PER_SENSOR
+from ...scoring.latency import feature_memory
 from ...support.arrays import Floats, Indices, Mask
 from ...support.errors import MlcError
 from ...tasks.task import Examples
@@ -24,6 +25,7 @@ from ..tree.growing import Problem, UnprunedTree, grow
 from ..tree.pruning import Pruned, descend, prune, prune_within
 from .objective import row_costs
 from .tables import Part, Table, tabulate
+from .windows import spare_samples
 
 # What a node must save of the error. They fall, so that the trees grow along the list.
 CCP_ALPHAS = np.array([0.1, 0.03, 0.01, 5e-3, 2.5e-3, 1.2e-3, 6e-4, 3e-4, 1.5e-4])
@@ -42,7 +44,11 @@ Folds = frozenset[int]
 
 @dataclass(frozen=True)
 class Hyperparameters:
-    """The settings of one trial. `window` is in samples, and `augmentation` a key of AUGMENTATIONS."""
+    """The settings of one trial. `window` is in samples, and `augmentation` a key of AUGMENTATIONS.
+
+    Of the time that --max-latency leaves after two windows, `smoothing_share` is kept for end counters. The
+    rest may go to features that remember.
+    """
 
     rate: float
     power: str
@@ -50,6 +56,7 @@ class Hyperparameters:
     window: int
     augmentation: str
     filters: bool
+    smoothing_share: float = 0.0
 
 
 class Trainer:
@@ -72,6 +79,7 @@ class Trainer:
         self.device = get_device(candidates.device)
         self.costs = FeatureCosts.uniform(len(candidates.features)) if pinned else costs_of(candidates)
         self.folds = frozenset(fold for examples in tasks for fold in examples.folds.tolist())
+        self.memories = cache(self._memories)
         self.validation_table, self.search_table = cache(self._validation_table), cache(self.training_table)
 
     def training_table(self, window: int, augmentation: str, final: bool = False) -> Table:
@@ -113,11 +121,21 @@ class Trainer:
         slots = device.max_slots - SLOTS_PER_SENSOR * len(sensors)
         return Budget(self.costs, nodes, CONFIRMED_FEATURE_COUNT, slots, size, node, _GAIN_PER_BYTE)
 
+    def _memories(self, trial: Hyperparameters) -> Indices:
+        """Give the memory, in samples, of each candidate that the trial may read, and -1 for the others."""
+        spare = spare_samples(self.options, trial.rate, trial.window)
+        most = np.inf if self.pinned or spare == np.inf else spare * (1 - trial.smoothing_share)
+
+        def memory(feature: Feature) -> int:
+            samples, signal = feature_memory(self.candidates, feature, trial.window), feature.signal
+            readable = signal.sensor in trial.sensors and (trial.filters or signal.filter is None)
+            return samples if readable and samples <= most else -1
+
+        return np.array([memory(feature) for feature in self.candidates.features])
+
     def _allowed(self, trial: Hyperparameters, training: Table) -> Mask:
         """Mark the candidates that the trial may read, and that stay far from overflow."""
-        signals = [feature.signal for feature in self.candidates.features]
-        chosen = [s.sensor in trial.sensors and (trial.filters or s.filter is None) for s in signals]
-        allowed = training.safe & self.validation_table(trial.window).safe & np.array(chosen)
+        allowed = training.safe & self.validation_table(trial.window).safe & (self.memories(trial) >= 0)
         if not allowed.any():
             raise MlcError(
                 "every feature comes near the largest number of the sensor's 16-bit format",
@@ -148,7 +166,11 @@ class Trainer:
         groups = part.groups(rows) % max(_MOST_CELLS // classes, 1) * by_group
         count = int(groups.max(initial=0)) + 1
         labels[rows] = labels[rows] * count + groups
-        return Problem(rows, labels, weights / max((weights * counts).sum(), 1e-12), count)
+        confirmed = (
+            self.options.allow_inferred or self.device.evidence["branching_later_trees"] == "confirmed"
+        )
+        as_list = part.examples.task.place > 0 and not confirmed
+        return Problem(rows, labels, weights / max((weights * counts).sum(), 1e-12), count, as_list)
 
     def grow(
         self, trial: Hyperparameters, folds: Folds, training: Table, by_group: bool = False

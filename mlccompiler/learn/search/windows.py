@@ -1,14 +1,16 @@
 """The window lengths that a search may try, and the latency that bounds them."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Sequence
 
 import numpy as np
 
-from ...devices import Device, get_device
+from ...devices import get_device
 from ...program import Program
-from ...support.errors import MlcError, notes
-from ...tasks.task import Examples, longest_segments, require_window, too_short
+from ...scoring.latency import feature_memory
+from ...support.errors import MlcError
+from ...tasks.task import Examples, longest_segments, too_short
 from ..options import TrainingOptions
 
 DEFAULT_LATENCY = 5.0
@@ -19,28 +21,51 @@ _FEWEST_SAMPLES = 4
 _SHORT_SHARE = 0.1
 
 
-def most_end_counter(options: TrainingOptions, seconds: float) -> int:
-    """Find the largest end counter within the latency, by default the number of windows nearest to 5 s."""
+def spare_samples(options: TrainingOptions, rate: float, window: int) -> float:
+    """Count what --max-latency leaves, after two windows, for the features' memory and for end counters."""
+    return math.inf if options.max_latency is None else options.max_latency * rate + 1e-6 - 2 * window
+
+
+def most_end_counter(options: TrainingOptions, rate: float, window: int, memory: int) -> int:
+    """Find the largest end counter beside this `memory`. With no limit, all windows come nearest to 5 s."""
     if not options.meta:
         return 0
     if options.max_latency is None:
-        return max(math.floor(DEFAULT_LATENCY / seconds + 0.5) - 2, 0)
-    return max(math.floor(options.max_latency / seconds + 1e-9) - 2, 0)
+        return max(math.floor(DEFAULT_LATENCY / (window / rate) + 0.5) - 2, 0)
+    return max(int((spare_samples(options, rate, window) - memory) // window), 0)
 
 
-def _given_window(window: int, device: Device, rate: float, options: TrainingOptions) -> int:
-    if not 1 <= window <= device.max_window:
+def _longest_within_latency(
+    candidates: Program, tasks: Sequence[Examples], options: TrainingOptions, pinned: bool
+) -> int:
+    """Find the longest window with which the pinned features and stated end counters meet the latency."""
+    counter = max((end for examples in tasks for end in examples.task.end_counters or ()), default=0)
+
+    def latency(window: int) -> float:
+        memories = (feature_memory(candidates, each, window) for each in candidates.features if pinned)
+        return (max(memories, default=0) + (counter + 2) * window) / candidates.rate
+
+    assert options.max_latency
+    longest = bisect_right(range(1, 2**16), options.max_latency + 1e-9, key=latency)
+    if not longest:
         raise MlcError(
-            f"a window of {window} samples at {rate:g} Hz is outside the limit of 1 to {device.max_window}",
-            f"Use a --window of at most {device.max_window / rate:.3g}s, or another --rate.",
+            f"a change can take {latency(1):.3g} s to show, and --max-latency is {options.max_latency:g} s",
+            "Allow more latency, or use faster filters or a higher --rate.",
         )
-    if options.max_latency and 2 * window / rate > options.max_latency * (1 + 1e-9):
-        raise MlcError(
-            f"a change can take two windows to show, {2 * window / rate:.3g} s, and --max-latency is "
-            f"{options.max_latency:g} s",
-            f"Use --window {int(options.max_latency * rate / 2)} or less, or allow more latency.",
-        )
-    return window
+    return longest
+
+
+def _require_window(examples: Examples, window: int) -> None:
+    """Refuse a class, or a log without gaps, in which no window fits."""
+    by_class = (
+        max((each for each in examples.items if each.label == label), key=lambda each: len(each.recording))
+        for label in set(examples.labels.tolist())
+    )
+    whole = [each for each in longest_segments(examples) if not each.recording.gaps]
+    shortest = min([*whole, *by_class], key=lambda each: len(each.recording)).recording
+    if len(shortest) < window:
+        cause, cure = too_short(shortest, window)
+        raise MlcError(cause, f"{cure}, or use --window {len(shortest)} or less.")
 
 
 def _longest_held(examples: Examples) -> int:
@@ -58,19 +83,28 @@ def _longest_held(examples: Examples) -> int:
 
 
 def window_choices(
-    tasks: Sequence[Examples], candidates: Program, options: TrainingOptions, fixed: int | None
+    tasks: Sequence[Examples], candidates: Program, options: TrainingOptions, fixed: int | None, pinned: bool
 ) -> list[int]:
     """List the window lengths to try, in samples and rising. Refuses logs that are too short."""
-    device, rate = get_device(candidates.device), candidates.rate
-    if fixed is not None:
-        for examples in tasks:
-            require_window(examples, _given_window(fixed, device, rate, options), adjustable=True)
-        return [fixed]
-    allowed = min(int((options.max_latency or DEFAULT_LATENCY) * rate / 2 + 1e-9), device.max_window)
-    _given_window(max(allowed, 1), device, rate, options)
-    shortest = min(max(int(_SECONDS[0] * rate), _FEWEST_SAMPLES), allowed)
+    rate, limit = candidates.rate, get_device(candidates.device).max_window
+    timely = _longest_within_latency(candidates, tasks, options, pinned) if options.max_latency else None
+    if fixed is not None and not 1 <= fixed <= limit:
+        raise MlcError(
+            f"a window of {fixed} samples at {rate:g} Hz is outside the limit of 1 to {limit}",
+            f"Use a --window of at most {limit / rate:.3g}s, or another --rate.",
+        )
+    if fixed and timely and fixed > timely:
+        raise MlcError(
+            f"a change can take two windows or more to show, and at {fixed / rate:.3g} s each that exceeds the "
+            f"--max-latency of {options.max_latency:g} s",
+            f"Use --window {timely} or less, or allow more latency.",
+        )
+    allowed = fixed or min(timely or int(DEFAULT_LATENCY * rate / 2), limit)
+    shortest = fixed or min(max(int(_SECONDS[0] * rate), _FEWEST_SAMPLES), allowed)
     for examples in tasks:
-        require_window(examples, shortest, adjustable=True)
+        _require_window(examples, shortest)
+    if fixed:
+        return [fixed]
     longest = max(min(allowed, *map(_longest_held, tasks)), shortest)
     ladder = [window for seconds in _SECONDS if shortest <= (window := int(seconds * rate)) < longest / 1.2]
     return [*(ladder or ([longest // 2] if longest >= 2 * _FEWEST_SAMPLES else [])), longest]
@@ -78,11 +112,3 @@ def window_choices(
 
 def usual_window(windows: Sequence[int], rate: float) -> int:
     return min(windows, key=lambda window: abs(math.log(window / rate / _USUAL_SECONDS)))
-
-
-def note_short_logs(examples: Examples, window: int) -> None:
-    short = [each.recording for each in longest_segments(examples) if len(each.recording) < window]
-    if short:
-        cause, cure = too_short(short[0], window)
-        others = f" and {len(short) - 1} more are" if short[1:] else " is"
-        notes.info("%s. It%s left out. %s, or give a shorter --window.", cause, others, cure)

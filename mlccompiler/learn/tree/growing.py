@@ -21,13 +21,15 @@ _SMALL_NODE = 0.01
 class Problem:
     """The rows that one tree learns from. `weights` has the weight of one row of each class.
 
-    `cells` has, for every row of the table, its class times `groups` plus its group.
+    `cells` has, for every row of the table, its class times `groups` plus its group. With `as_list`, the
+    tree is a decision list: no node has two subtrees.
     """
 
     rows: Indices
     cells: Indices
     weights: Floats
     groups: int = 1
+    as_list: bool = False
 
 
 @dataclass
@@ -92,7 +94,7 @@ class _Grower:
         if entropy(tree.counts[node] * problem.weights) <= self.min_gain:
             return
         histogram = self.histogram(problem, rows) if histogram is None else histogram
-        gains, bins = best_splits(histogram, totals, problem.weights)
+        gains, bins = best_splits(histogram, totals, problem.weights, problem.as_list)
         gains = np.where(self.allowed, gains[: len(self.allowed)] * self.merit, -np.inf)
         # Subtracting from it saves counting the larger child, unless that has fewer rows than it has bins.
         kept = histogram if len(rows) > cells * BINS else None
@@ -140,6 +142,10 @@ class _Grower:
             known[1 - smaller] = np.subtract(leaf.histogram, counted, out=leaf.histogram)
         for rows, histogram in zip(sides, known, strict=True):
             self.push(tree, leaf.problem, rows, histogram)
+        if leaf.problem.as_list and len(own := [each for each in self.frontier if each.tree is tree]) == 2:
+            weights = [tree.counts[each.node] * leaf.problem.weights for each in own]
+            purer = -2 + int(np.argmax([each.max() / each.sum() for each in weights]))
+            del self.frontier[purer], self.offers[purer]
         return candidate
 
     def step(self, affordable: Mask, charges: Floats) -> int | None:

@@ -20,7 +20,9 @@ _EDGE_SAMPLE = 4096
 _ROWS_PER_PART = 480
 # A split that tells one person from another within a class will not hold for the next person.
 _GROUP_PENALTY = 0.25
-_LEFT, _RIGHT, _GAIN, _OWN, _BEST, _PLACE, _PASSED = range(0, 7 * LANES, LANES)
+# In a decision list, one side of each split is a leaf for good, so its gain is scaled by that side's purity.
+_PURITY_POWER = 16
+_LEFT, _RIGHT, _TOP_LEFT, _TOP_RIGHT, _GAIN, _OWN, _BEST, _PLACE, _PASSED = range(0, 9 * LANES, LANES)
 
 # Indexed by block, cell, bin and lane. A cell is one class of one group.
 Histogram = NDArray[np.int32]
@@ -136,6 +138,7 @@ def _scan(
     histogram: Histogram,
     totals: NDArray[float32],
     shares: NDArray[float32],
+    as_list: bool,
     gains: NDArray[float32],
     bins: Indices,
 ) -> None:
@@ -145,7 +148,7 @@ def _scan(
     """
     classes, groups = totals.shape
     penalty = float32(_GROUP_PENALTY if groups > 1 else 0)
-    state = np.empty((6 + totals.size) * LANES, float32)
+    state = np.empty(_PASSED + totals.size * LANES, float32)
     for block in range(histogram.shape[0]):
         state[:] = 0
         state[_BEST:_PLACE] = -np.inf
@@ -174,9 +177,16 @@ def _scan(
                         state[_GAIN + lane] += (float32(1) + penalty) * _parted(
                             below * share, in_class * share
                         )
+                    for lane in range(LANES if as_list else 0):
+                        below = state[_OWN + lane]
+                        state[_TOP_LEFT + lane] = max(state[_TOP_LEFT + lane], below * share)
+                        state[_TOP_RIGHT + lane] = max(state[_TOP_RIGHT + lane], (in_class - below) * share)
             for lane in range(LANES):
                 below, above = state[_LEFT + lane], state[_RIGHT + lane]
                 gain = state[_GAIN + lane] - _parted(below, below + above)
+                if as_list:
+                    purity = max(state[_TOP_LEFT + lane] / below, state[_TOP_RIGHT + lane] / above)
+                    gain *= purity**_PURITY_POWER
                 better = (gain > state[_BEST + lane]) & (below > 0) & (above > 0)
                 state[_BEST + lane] = gain if better else state[_BEST + lane]
                 state[_PLACE + lane] = float32(edge) if better else state[_PLACE + lane]
@@ -191,10 +201,12 @@ def entropy(weights: Floats) -> Floats:
     return np.asarray(-(weights * np.log(np.where(shares > 0, shares, 1))).sum(axis=-1))
 
 
-def best_splits(histogram: Histogram, totals: Indices, weights: Floats) -> tuple[Floats, Indices]:
+def best_splits(
+    histogram: Histogram, totals: Indices, weights: Floats, as_list: bool
+) -> tuple[Floats, Indices]:
     """Find the gain and bin of each lane's best split. `totals` is by class and group, `weights` by class."""
     gains = np.empty(len(histogram) * LANES, float32)
     bins = np.empty(len(gains), np.int64)
     weight = (totals.sum(axis=1) * weights).sum()
-    _scan(histogram, totals.astype(float32), (weights / weight).astype(float32), gains, bins)
+    _scan(histogram, totals.astype(float32), (weights / weight).astype(float32), as_list, gains, bins)
     return weight * gains.astype(np.float64), bins

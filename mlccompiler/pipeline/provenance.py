@@ -1,0 +1,79 @@
+"""What made a build, so that it can be made again and its logs can be told from new ones."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..formats.build_folder import build_of, stored_metrics
+from ..support.errors import notes
+from ..support.files import StrPath
+from ..tasks.task import Task
+from ..version import VERSION
+from .options import BuildOptions
+
+
+@dataclass(frozen=True)
+class LogDigest:
+    """A log's name within its data folder, and a SHA-256 that changes with its samples."""
+
+    name: str
+    digest: str
+    groups: tuple[str, ...]
+    split: str
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """The version of mlccompiler, every option with the keys of mlc.toml, and the logs."""
+
+    version: str
+    options: dict[str, Any]
+    logs: tuple[LogDigest, ...]
+
+
+def _digests(tasks: Iterable[Task | None]) -> tuple[LogDigest, ...]:
+    logs = defaultdict(set)
+    for each in (each for task in tasks if task for each in task.dataset.recordings):
+        logs[each.name, each.split or "train", "" if each.name else each.fingerprint].add(
+            (each.fingerprint, each.group)
+        )
+    return tuple(
+        LogDigest(
+            Path(name).name if Path(name).is_absolute() else name,
+            hashlib.sha256(
+                "".join(sorted({fingerprint for fingerprint, _ in segments})).encode()
+            ).hexdigest(),
+            tuple(sorted({group for _, group in segments if group})),
+            split,
+        )
+        for (name, split, _), segments in sorted(logs.items())
+    )
+
+
+def provenance(options: BuildOptions, tasks: Sequence[Task] = ()) -> Provenance:
+    stated = options.model_dump(mode="json", include=set(BuildOptions.model_fields))
+    return Provenance(
+        VERSION, stated | {"board": options.board and Path(options.board).name}, _digests(tasks)
+    )
+
+
+def note_seen_in_training(config: StrPath, tasks: Sequence[Task | None]) -> None:
+    """Warn if the build that `config` is in was trained on these logs, or on their groups."""
+    made_by = stored_metrics(folder).get("made_by") if (folder := build_of(config)) else None
+    try:
+        trained = [LogDigest(**log) for log in (made_by or {})["logs"] if log["split"] == "train"]
+    except (KeyError, TypeError):
+        return
+    scored, digests = _digests(tasks), {log.digest for log in trained}
+    groups = {group for log in scored for group in log.groups} & {
+        group for log in trained for group in log.groups
+    }
+    if seen := sum(log.digest in digests for log in scored):
+        notes.info("%d of these %d logs were seen in training, so expect less of new logs", seen, len(scored))
+    elif groups:
+        notes.info(
+            "the groups %s were seen in training, so expect less of new groups", ", ".join(sorted(groups))
+        )
