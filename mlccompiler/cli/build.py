@@ -49,13 +49,8 @@ def build(
 def _typical(metrics: "mlc.Metrics") -> str:
     """Word the measured delay of the slowest tree, and of the slowest event."""
     changes = [tree.typical_delay for tree in metrics.trees if tree.typical_delay is not None]
-    events = [
-        e.mean_delay
-        for t in metrics.trees
-        if t.held_out
-        for e in t.held_out.events.values()
-        if e.mean_delay is not None
-    ]
+    scores = [event for tree in metrics.trees if tree.held_out for event in tree.held_out.events.values()]
+    events = [event.mean_delay for event in scores if event.mean_delay is not None]
     delays = {"a change of class": changes, "an event's peak": events}
     return "".join(f"; typically {max(own):.2g} s after {what}" for what, own in delays.items() if own)
 
@@ -75,12 +70,7 @@ def _print_tree(number: int, tree: "mlc.TreeMetrics") -> None:
     print_details(tree.held_out)
     if tree.test:
         seen = ", ".join(tree.test_groups_seen)
+        caveat = f"(new logs, but the groups {seen} were seen in training)"
         say()
-        print_headline(
-            tree.test,
-            "test/ ",
-            f"(new logs, but the groups {seen} were seen in training)"
-            if seen
-            else "(logs that training never saw)",
-        )
+        print_headline(tree.test, "test/ ", caveat if seen else "(logs that training never saw)")
         print_details(tree.test)

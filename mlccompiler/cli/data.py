@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from ..logs import ClassSummary, LogOptions, find_copies, require_rates, summarise
+from .. import logs
 from ..support.errors import MlcError, notes
 from .app import JsonOption, app
 from .option_groups import with_log_options
@@ -18,7 +18,7 @@ _HEADER += ["gravity (x y z)", "gaps", "skipped rows", "duplicates"]
 _SHOWN_COPIES = 10
 
 
-def _row(each: ClassSummary) -> list[object]:
+def _row(each: "logs.ClassSummary") -> list[object]:
     gravity = " ".join(f"{round(value, 2) + 0.0:+.2f}" for value in each.gravity or ())
     return [
         each.split,
@@ -42,17 +42,17 @@ def _row(each: ClassSummary) -> list[object]:
 @with_log_options
 def data(
     source: Annotated[Path, typer.Argument(metavar="SOURCE", help="A data folder, a log or a project.")],
-    log_options: LogOptions,
+    log_options: logs.LogOptions,
     as_json: JsonOption = False,
 ) -> None:
     """Summarise labelled logs: classes, groups, sample rates, peak values, gravity and faults."""
     from ..pipeline.data import open_dataset
 
     dataset = open_dataset(source, log_options)
-    classes, copies = summarise(dataset), find_copies(dataset)
+    classes, copies = logs.summarise(dataset), logs.find_copies(dataset)
     from_phone = any(each.from_phone for each in dataset.recordings)
     try:
-        require_rates(dataset.recordings)
+        logs.require_rates(dataset.recordings)
     except MlcError as error:
         notes.info(f"{error.cause}. {error.cure}")
     if as_json:

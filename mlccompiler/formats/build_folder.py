@@ -27,14 +27,9 @@ def build_of(config: StrPath) -> Path | None:
     """Find the build folder that `config` is, or whose program or export it is."""
     path = Path(config)
     with explained("read", path):
-        folder = (
-            path if path.is_dir() else path.parent if path.name in (PROGRAM_FILE, *EXPORT_FILES) else None
-        )
-        return (
-            folder
-            if folder and is_build([name for name in CONFIGURATION_FILES if (folder / name).is_file()])
-            else None
-        )
+        folder = path.parent if path.name in (PROGRAM_FILE, *EXPORT_FILES) and not path.is_dir() else path
+        names = [name for name in CONFIGURATION_FILES if (folder / name).is_file()]
+    return folder if is_build(names) else None
 
 
 def stored_metrics(folder: Path) -> dict[str, Any]:

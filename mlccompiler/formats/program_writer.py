@@ -143,7 +143,7 @@ def update(text: str, program: Program) -> bytes:
     document = tomlkit.parse(text)
     for key, value in {"format_version": FORMAT_VERSION, **_firmware_keys(program)}.items():
         put(document, key, value)
-    tables = next((value for key, value in document.items() if folded(key) == "trees"), [])
+    tables: Any = next((value for key, value in document.items() if folded(key) == "trees"), [])
     for table, tree in zip(tables if isinstance(tables, list) else [tables], program.trees, strict=True):
         if tree.events:
             put(table, "events", tree.events)

@@ -10,6 +10,8 @@ from .recording import Recording
 _EXCERPT_ROWS = 16
 # An excerpt in which fewer of its 48 values change could be alike in two logs by chance.
 _FEWEST_CHANGES = 24
+# Logs overlap if they have this share of the shorter one in common.
+_LEAST_SHARE = 0.05
 _MOST_EXCERPTS = 2**20
 _AXIS_FACTORS = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9], np.uint64)
 
@@ -43,6 +45,9 @@ def find_overlaps(recordings: Iterable[Recording]) -> dict[str, set[str]]:
     owners = np.repeat(np.arange(len(names)), [len(each) for each in excerpts])
     _, firsts, places = np.unique(np.concatenate(excerpts), return_index=True, return_inverse=True)
     shared = owners[firsts][places] != owners
-    for pair in np.unique(owners[shared] * len(names) + owners[firsts][places][shared]).tolist():
-        marks[names[pair // len(names)]].add(names[pair % len(names)])
+    pairs = np.unique(owners[shared] * len(names) + owners[firsts][places][shared], return_counts=True)
+    for pair, count in zip(*pairs, strict=True):
+        later, first = divmod(pair, len(names))
+        if count >= _LEAST_SHARE * min(len(excerpts[later]), len(excerpts[first])):
+            marks[names[later]].add(names[first])
     return marks

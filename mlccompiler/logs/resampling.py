@@ -67,7 +67,7 @@ def _resample(values: NDArray[np.float32], old: float, new: float) -> NDArray[np
 
     ratio = Fraction(max(old, new) / min(old, new)).limit_denominator(256)
     up, down = (ratio if new > old else 1 / ratio).as_integer_ratio()
-    if len(values) < 2:
+    if len(values) < 2 or up == down:
         return np.repeat(values, math.ceil(up / down), axis=0)
     # Padding with zeros would pull the ends towards free fall. Going up, the slope carries on past each end;
     # going down, that would pin the ends to single unfiltered samples.

@@ -96,7 +96,7 @@ def _guard_codes(project: Project, previous: Program | None, built: Build, force
 
 
 def _with_inherited(project: Project, folder: Path | None, built: Build) -> tuple[Build, bytes | None]:
-    """Add the name and the board and, to a program that was not trained now, its earlier scores and report."""
+    """Add the name and the board and, unless the program was trained now, its earlier scores and report."""
     options, program, report = project.options, built.program, None
     name, board = options.name or program.name, get_board(options.board) if options.board else program.board
     home = build_of(project.data) if isinstance(project.data, Path) and not any(built.held_out) else None
@@ -111,9 +111,8 @@ def _with_inherited(project: Project, folder: Path | None, built: Build) -> tupl
 def _write(project: Project, folder: Path, built: Build, report: bytes | None, force: bool) -> None:
     program, configuration = built.program, encode(built.program)
     files = {name: dump(configuration, name, name=program.name or DEFAULT_NAME) for name in EXPORT_FILES}
-    files |= {PROGRAM_FILE: dump(program, PROGRAM_FILE), METRICS_FILE: built.metrics.to_json()} | golden(
-        program
-    )
+    files |= {PROGRAM_FILE: dump(program, PROGRAM_FILE), METRICS_FILE: built.metrics.to_json()}
+    files |= golden(program)
     firmware = render_firmware(program, name=program.name, board=program.board)
     files |= {f"{FIRMWARE_FOLDER}/{name}": data for name, data in firmware.items()}
     in_place = _is_in_place(project, folder)

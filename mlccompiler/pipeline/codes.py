@@ -36,11 +36,9 @@ def with_kept_codes(tasks: Sequence[Task], previous: Program | None, device: Dev
                     f"{name} has the code {code} in this folder's last build, and cannot keep it: {reason}",
                     f"Give it another, as in --code {name}=N, or build into a new folder.",
                 )
-        free = {code for name, code in old.items() if name not in kept and code < device.result_count} - {
-            *stated
-        }
+        free = {code for name, code in old.items() if name not in kept and code < device.result_count}
         # A new class gets the code of a class that left only where no other is free.
-        retired = sorted(free)[: max(device.result_count - len(classes), 0)]
+        retired = sorted(free - {*stated})[: max(device.result_count - len(classes), 0)]
         result.append(replace(task, codes=kept | dict(task.codes), retired_codes=tuple(retired)))
     return result
 

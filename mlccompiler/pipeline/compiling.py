@@ -22,25 +22,10 @@ from .provenance import provenance
 from .training import Build, train
 
 _PROGRAM_SUFFIXES = (".toml", ".ucf", ".json", ".bin", *C_SUFFIXES)
-_OUTPUT_OPTIONS = {
-    *OutputOptions.model_fields,
-    "device",
-    "logs",
-    "seed",
-    "effort",
-    "allow_inferred",
-    "allow_poor",
-}
-_TREE_OPTIONS = {
-    "events",
-    "codes",
-    "miss_weight",
-    "max_nodes",
-    "max_latency",
-    "meta",
-    "tilt",
-    "any_orientation",
-}
+_OUTPUT_OPTIONS = {"device", "logs", "seed", "effort", "allow_inferred", "allow_poor"}
+_OUTPUT_OPTIONS |= OutputOptions.model_fields.keys()
+_TREE_OPTIONS = {"events", "codes", "miss_weight", "max_nodes", "max_latency", "meta"}
+_TREE_OPTIONS |= {"tilt", "any_orientation"}
 
 
 def _untrained(program: Program, options: BuildOptions) -> Build:

@@ -35,18 +35,14 @@ class Provenance:
 
 
 def _digests(tasks: Iterable[Task | None]) -> tuple[LogDigest, ...]:
-    logs = defaultdict(set)
+    logs = defaultdict(list)
     for each in (each for task in tasks if task for each in task.dataset.recordings):
-        logs[each.name, each.split or "train", "" if each.name else each.fingerprint].add(
-            (each.fingerprint, each.group)
-        )
+        logs[each.name, each.split or "train", "" if each.name else each.fingerprint].append(each)
     return tuple(
         LogDigest(
             Path(name).name if Path(name).is_absolute() else name,
-            hashlib.sha256(
-                "".join(sorted({fingerprint for fingerprint, _ in segments})).encode()
-            ).hexdigest(),
-            tuple(sorted({group for _, group in segments if group})),
+            hashlib.sha256("".join(sorted({each.fingerprint for each in segments})).encode()).hexdigest(),
+            tuple(sorted({each.group for each in segments if each.group})),
             split,
         )
         for (name, split, _), segments in sorted(logs.items())
@@ -55,9 +51,8 @@ def _digests(tasks: Iterable[Task | None]) -> tuple[LogDigest, ...]:
 
 def provenance(options: BuildOptions, tasks: Sequence[Task] = ()) -> Provenance:
     stated = options.model_dump(mode="json", include=set(BuildOptions.model_fields))
-    return Provenance(
-        VERSION, stated | {"board": options.board and Path(options.board).name}, _digests(tasks)
-    )
+    stated["board"] = options.board and Path(options.board).name
+    return Provenance(VERSION, stated, _digests(tasks))
 
 
 def note_seen_in_training(config: StrPath, tasks: Sequence[Task | None]) -> None:
@@ -68,12 +63,9 @@ def note_seen_in_training(config: StrPath, tasks: Sequence[Task | None]) -> None
     except (KeyError, TypeError):
         return
     scored, digests = _digests(tasks), {log.digest for log in trained}
-    groups = {group for log in scored for group in log.groups} & {
-        group for log in trained for group in log.groups
-    }
+    groups = {name for log in scored for name in log.groups}
+    groups &= {name for log in trained for name in log.groups}
     if seen := sum(log.digest in digests for log in scored):
         notes.info("%d of these %d logs were seen in training, so expect less of new logs", seen, len(scored))
     elif groups:
-        notes.info(
-            "the groups %s were seen in training, so expect less of new groups", ", ".join(sorted(groups))
-        )
+        notes.info(f"the groups {', '.join(sorted(groups))} were seen in training, so expect less of others")

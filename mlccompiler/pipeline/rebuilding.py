@@ -54,9 +54,8 @@ def with_earlier_scores(built: Build, folder: Path) -> tuple[Build, bytes | None
     except ValidationError:
         return built, None
     new = built.metrics
-    if last_program(folder) != built.program or [t.events for t in old.trees] != [
-        t.events for t in new.trees
-    ]:
+    same_events = [tree.events for tree in old.trees] == [tree.events for tree in new.trees]
+    if last_program(folder) != built.program or not same_events:
         if old.balanced_accuracy is not None:
             notes.info("the scores in %s were another program's. `mlcc evaluate` scores this one", folder)
         return built, None

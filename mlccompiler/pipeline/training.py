@@ -52,13 +52,12 @@ def _training_part(task: Task) -> Task:
     copies = {
         each: tested[min(shared)] for each in training if (shared := marks[each.fingerprint] & tested.keys())
     }
-    kept, copied = [each for each in training if each not in copies], ""
-    for copy, original in list(copies.items())[:1]:
-        copied = f"{copy.name or 'a recording'} is a copy of {original.name or 'one under test/'}, in whole or in part"
+    kept = [each for each in training if each not in copies]
+    if copies:
+        (copy, original), *others = copies.items()
         notes.info(
-            "%s, so training leaves it out%s",
-            copied,
-            f", and {len(copies) - 1} more such" * (len(copies) > 1),
+            f"{copy.name or 'a recording'} is a copy of {original.name or 'one under test/'}, in whole or in "
+            f"part, so training leaves it out" + f", and {len(others)} more such" * bool(others)
         )
     if missing := sorted(set(task.dataset.classes) - {each.label for each in kept}):
         raise MlcError(
@@ -73,9 +72,8 @@ def _note_contradictions(recordings: Sequence[Recording], marks: Mapping[str, se
     for each in recordings:
         for first in (firsts.setdefault(mark, each) for mark in sorted(marks[each.fingerprint])):
             if first.label != each.label and first.name != each.name:
-                notes.info(
-                    f"{first.name} and {each.name} hold the same samples, as both {first.label} and {each.label}"
-                )
+                classes = f"as both {first.label} and {each.label}"
+                notes.info(f"{first.name} and {each.name} hold the same samples, {classes}")
                 return
 
 
@@ -83,13 +81,10 @@ def train(
     tasks: Sequence[Task], options: BuildOptions, previous: Program | None, template: Program | None = None
 ) -> Build:
     """Train a tree for each task, keeping the `previous` codes. A `template` fixes all but the trees."""
-    options = options.model_copy(
-        update={"device": template.device if template else options.device or _stated_part(tasks)}
-    )
-    made_by, tasks = (
-        provenance(options, tasks),
-        with_kept_codes(tasks, previous, get_device(options.device or "")),
-    )
+    part = template.device if template else options.device or _stated_part(tasks)
+    options = options.model_copy(update={"device": part})
+    made_by = provenance(options, tasks)
+    tasks = with_kept_codes(tasks, previous, get_device(part))
     training, tests = [_training_part(task) for task in tasks], [task.part("test") for task in tasks]
     learned = learn(training, options, template)
     held_out = tuple(predict_held_out(learned, task) for task in learned.tasks)
@@ -100,6 +95,5 @@ def train(
             "your firmware must set up the sensor hub",
             options.ext_sensitivity,
         )
-    return Build(
-        learned.program, replace(measure(learned, held_out, tested), made_by=made_by), held_out, tested
-    )
+    metrics = replace(measure(learned, held_out, tested), made_by=made_by)
+    return Build(learned.program, metrics, held_out, tested)

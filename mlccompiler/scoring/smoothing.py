@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..logs import Recording
-from ..support.arrays import Codes, Floats, Indices
+from ..program import Sensor
+from ..support.arrays import Codes, Float16s, Floats, Indices
 from ..tasks.clips import cover
 from ..tasks.task import Example
 from .playback import play
@@ -67,25 +68,26 @@ def replay(predictions: Predictions) -> Iterator[tuple[ClassRuns, float, Codes]]
     runs = arrange_runs(windows.truth, predictions.examples.lasting, program.window / program.rate)
     if runs is None:
         return
-    order = runs.windows.ravel()
-    places = list(
-        zip(windows.example[order].tolist(), windows.starts[order].astype(int).tolist(), strict=True)
-    )
-    samples = {
-        sensor: np.concatenate(
-            [items[e].recording.samples[sensor][at : at + program.window] for e, at in places]
-        )
-        for sensor in program.sensors_read
-    }
-    joined = Example(Recording(samples, program.rate, fingerprint="joined"), label=0)
-    for early in {program.window // 4, 3 * program.window // 4}:
-        values = play(program, cover(0, joined, program.window, phase=-early))[: len(order)]
-        yield runs, early / program.window, results_of(program, predictions.trees, values)
+    order, window = runs.windows.ravel(), program.window
+    places = list(zip(windows.example[order], windows.starts[order].astype(int), strict=True))
+
+    def joined(sensor: Sensor, late: int) -> Float16s:
+        """Join the windows. Each run goes on, mirrored, for `late` samples into the next."""
+        tape = np.concatenate([items[e].recording.samples[sensor][at : at + window] for e, at in places])
+        by_run = tape.reshape(len(runs.truth), -1, 3)
+        by_run[1:, :late] = by_run[:-1, -2 : -2 - late : -1]
+        return tape
+
+    for late in sorted({window // 4, 3 * window // 4}):
+        samples = {sensor: joined(sensor, late) for sensor in program.sensors_read}
+        example = Example(Recording(samples, program.rate, fingerprint="joined"), label=0)
+        values = play(program, cover(0, example, window, phase=0))
+        yield runs, late / window, results_of(program, predictions.trees, values)
 
 
 def delays(runs: ClassRuns, output: Indices, phase: float = 0) -> Floats:
     """Measure the seconds from each change of class to its output, where that comes at all."""
-    right = output.reshape(runs.windows.shape) == runs.truth[:, None]
+    right = (output.reshape(runs.windows.shape) == runs.truth[:, None])[1:]
     waits = right.argmax(axis=1)[right.any(axis=1)] + 1 - phase
     return np.asarray((waits if len(waits) else np.array([right.shape[1]])) * runs.window_seconds)
 

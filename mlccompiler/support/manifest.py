@@ -14,7 +14,7 @@ from tempfile import TemporaryFile
 from filelock import FileLock
 
 from .errors import MlcError
-from .files import StrPath, explained, read_text, real_path
+from .files import StrPath, explained, read_text, real_path, write_bytes
 from .outputs import digest, refuse_foreign
 
 MANIFEST = ".mlcc-manifest.json"
@@ -102,7 +102,10 @@ def write_folder(
                 # If we are killed among the renames, the next run must still know both versions as ours.
                 _write_manifest(folder, {name: old.get(name, []) + new.get(name, []) for name in old | new})
                 for number, name in enumerate(files):
-                    shutil.move(drafts / str(number), folder / name)  # a linked folder may be on another disk
+                    if (folder / name).parent.stat().st_dev == drafts.stat().st_dev:
+                        (drafts / str(number)).replace(folder / name)
+                    else:  # a linked folder on another disk
+                        write_bytes(folder / name, files[name])
                 kept = {
                     name: old[name] for name in old if name in keep or (owns is not None and name not in owns)
                 }

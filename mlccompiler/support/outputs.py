@@ -45,10 +45,8 @@ def output_file(path: StrPath, force: bool) -> AbstractContextManager[BinaryIO]:
     record = real_path(path).parent / _RECORDS / real_path(path).name
 
     def approve(draft: Path) -> None:
-        written, new = (
-            record.read_text("latin-1").split() if record.is_file() else [],
-            digest(draft.read_bytes()),
-        )
+        written = record.read_text("latin-1").split() if record.is_file() else []
+        new = digest(draft.read_bytes())
         if not force:
             refuse_foreign([(Path(path), written, new)])
         # The last digest stays too, in case we are killed before the file is in place.

@@ -111,7 +111,7 @@ def parse_toml(text: str, latest_version: int) -> dict[str, Any]:
         known = [str(number) for number in range(1, latest_version + 1)]
         if folded(key) == "format_version" and str(version).strip().removesuffix(".0") not in known:
             raise MlcError(
-                f"format_version: this mlccompiler reads version {latest_version}, not {repr(version)[:60]}",
+                f"format_version: this release reads version {' or '.join(known)}, not {repr(version)[:60]}",
                 "If a later release wrote the file, upgrade mlccompiler.",
             )
     return document

@@ -80,7 +80,7 @@ def test_an_input_is_never_overwritten(mlcc, folder):
     save(VIBRATION, "out/mlc.json")
     before = (folder / "merged.ucf").read_bytes()
     mlcc("convert", "merged.ucf", "-o", "out/../merged.ucf", "--to-device", "lsm6dsrx", "--drop", status=2)
-    assert "is an input" in mlcc("convert", "out", "-o", "out/program.toml", status=2).err
+    assert "is one of the inputs" in mlcc("convert", "out", "-o", "out/program.toml", status=2).err
     assert (folder / "merged.ucf").read_bytes() == before
 
 

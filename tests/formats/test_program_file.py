@@ -139,7 +139,11 @@ def test_filters_by_cutoff_are_butterworth(kind, cutoff, order):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("device", "format_version = 2\ndevice", "format_version: this mlccompiler reads version 1, not 2"),
+        (
+            "device",
+            "format_version = 3\ndevice",
+            "format_version: this release reads version 1 or 2, not 3",
+        ),
         ("window", "widnow", "'widnow' is unknown: did you mean 'window'?"),
         ("rate = 26", "", "rate: this key is missing"),
         ("rate = 26", "rate = 26\nRate = 52", "'Rate' is given twice"),

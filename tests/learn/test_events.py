@@ -49,7 +49,7 @@ def test_the_weight_of_a_miss_moves_the_operating_point():
         for n in range(30)
     )
     wary, eager = (
-        mlc.build(dataset, options=options(events=["hit"], miss_weight=weight, window="1s"))
+        mlc.build(dataset, options=options(events=["hit"], miss_weight=weight, window="1s", allow_poor=True))
         .metrics.trees[0]
         .held_out.events["hit"]
         for weight in (0.1, 10)

@@ -84,7 +84,7 @@ def test_a_small_tilt_is_not_lost_to_augmentation():
 
 
 def test_the_estimate_is_chance_where_labels_say_nothing():
-    results = [built(mlc.Dataset(noise(seed)), window="1s").metrics for seed in range(3)]
+    results = [built(mlc.Dataset(noise(seed)), window="1s", allow_poor=True).metrics for seed in range(3)]
     assert np.mean([each.balanced_accuracy for each in results]) < 0.62
     assert np.median([each.trees[0].nodes for each in results]) < 25
 
@@ -92,7 +92,9 @@ def test_the_estimate_is_chance_where_labels_say_nothing():
 def test_copies_of_a_log_stay_on_one_side_of_the_split():
     logs = noise(0)
     result = built(
-        mlc.Dataset([*logs, *(replace(each, name=f"copy of {each.name}") for each in logs)]), window="1s"
+        mlc.Dataset([*logs, *(replace(each, name=f"copy of {each.name}") for each in logs)]),
+        window="1s",
+        allow_poor=True,
     )
     seen = [{item.recording.fingerprint for item in outcome.examples.items} for outcome in result.held_out[0]]
     assert sum(map(len, seen)) == len(set().union(*seen)) == len(logs)
@@ -134,7 +136,8 @@ def test_a_hard_task_stays_within_what_st_has_published(part):
 
 
 def test_max_nodes_binds():
-    assert len(built(levels(a=0.01, b=0.1, c=0.4, d=1.2), max_nodes=2).program.trees[0].nodes) == 2
+    program = built(levels(a=0.01, b=0.1, c=0.4, d=1.2), max_nodes=2, allow_poor=True).program
+    assert len(program.trees[0].nodes) == 2
 
 
 def test_no_feature_comes_near_overflow():
@@ -172,9 +175,7 @@ def flickering():
 
 
 def test_the_meta_classifier_cuts_flicker_within_the_latency():
-    metrics = built(
-        flickering(), window="1s", max_latency=4, features={"power": {"kind": "variance", "input": "acc_z"}}
-    ).metrics
+    metrics = built(flickering(), window="1s", max_latency=4, filter_bank=False).metrics
     held_out = metrics.trees[0].held_out
     assert held_out.smoothed.false_changes_per_minute < held_out.unsmoothed.false_changes_per_minute / 4
     assert 3 <= metrics.worst_latency <= 4

@@ -43,9 +43,9 @@ def test_rebuilds_the_two_trees_of_st_from_their_logs(mlcc, corpus, tmp_path):
     )
     metrics = json.loads((tmp_path / "out/metrics.json").read_text())
     assert [tree["name"] for tree in metrics["trees"]] == ["intensity", "face"]
-    assert metrics["balanced_accuracy"] > 0.9
+    assert metrics["balanced_accuracy"] > 0.95
     scored = json.loads(mlcc("evaluate", tmp_path / "out", logs, "--log-rate", 30, "--json").out)
-    assert len(scored["trees"]) == 2 and scored["balanced_accuracy"] > 0.9
+    assert len(scored["trees"]) == 2 and scored["balanced_accuracy"] > 0.95
 
 
 def test_settings_train_the_trees_that_have_no_file_and_keep_the_rest(corpus, tmp_path):

@@ -5,7 +5,8 @@ import shutil
 
 import pytest
 
-from mlccompiler.logs import LogOptions, holds_logs, read_dataset
+from mlccompiler.logs import LogOptions, read_dataset
+from mlccompiler.logs.discovery import holds_logs
 from mlccompiler.support.errors import MlcError
 from mlccompiler.support.manifest import write_folder
 

@@ -69,7 +69,7 @@ def test_the_same_bytes_on_one_thread_and_a_generic_processor(mlcc, examples, tm
         (["--ignore", "calm"], "a single class, shaken", "Add logs of another class"),
         (["--window", "300"], "outside the limit of 1 to 255", "at most 9.81s"),
         (["--window", "2.5"], "neither whole samples", '"2s"'),
-        (["--window", "3s", "--max-latency", "4"], "two windows to show, 6 s", "--window 52 or less"),
+        (["--window", "3s", "--max-latency", "4"], "two windows or more to show", "--window 52 or less"),
         (["--sensors", "acc,gyro"], "has no gyroscope columns", "--columns"),
         (["--rate", "50"], "cannot run at 50 Hz", "12.5, 26, 52, 104"),
         (["--code", "calm=16"], "cannot have the code 16", "0 to 15"),
@@ -121,7 +121,7 @@ def test_a_test_folder_is_scored_and_never_trained_on(mlcc):
     assert (tree["held_out"]["balanced_accuracy"], tree["test"]["balanced_accuracy"]) == (1, 0)
 
 
-def test_options_win_over_the_project_and_changed_codes_are_named(mlcc):
+def test_options_win_over_the_project_and_stated_codes_may_move(mlcc):
     Path("mlc.toml").write_text(
         'Device = "lsm6dsv16x"\ndata = "data"\nmax-nodes = 3\nwindow = 20\n[codes]\ncalm = 7\n'
     )
@@ -132,7 +132,7 @@ def test_options_win_over_the_project_and_changed_codes_are_named(mlcc):
         20,
         ((4, "shaken"), (7, "calm")),
     )
-    assert "calm from 7 to 1" in mlcc("build", "data", *QUICK).err
+    assert "calm from 7 to 1" in mlcc("build", "data", *QUICK, "--code", "calm=1").err
     Path("mlc.toml").write_text('widow = "2s"\n')
     assert "did you mean 'window'" in mlcc("build", ".", status=2).err
     Path("mlc.toml").write_text("format_version = 2\n")

@@ -73,7 +73,7 @@ def test_samples_are_clipped_to_the_range(mlcc):
 def test_a_log_is_never_the_output_and_a_short_one_is_named(mlcc, command):
     log = write_log(Path("a.csv"), shaking(0, 0.1))
     before = log.read_bytes()
-    assert "is one of the logs" in mlcc(command, "c.ucf", log, "-o", log.resolve(), status=2).err
+    assert "is one of the inputs" in mlcc(command, "c.ucf", log, "-o", log.resolve(), status=2).err
     assert log.read_bytes() == before
     short = write_log(Path("b.csv"), shaking(0, 0.1, 0.5))
     assert "b.csv is too short" in mlcc(command, "c.ucf", short, "-o", "r.csv", status=2).err
@@ -108,7 +108,9 @@ def test_scores_equal_those_of_scikit_learn_on_the_simulation():
 
 def test_smoothed_scores_count_delay_as_error():
     score = mlc.evaluate(PROGRAM, levels(**{"=calm": 0.01, "shaken": 0.6})).trees[0]
-    assert (score.unsmoothed.mean_delay, score.unsmoothed.false_changes_per_minute) == (1, 0)
+    # Shaking shows in the window in which it starts, half a second later on average, and calm in the next.
+    assert score.unsmoothed.mean_delay in [pytest.approx((3.5 + calm) / 7, abs=0.03) for calm in (3, 4)]
+    assert score.unsmoothed.false_changes_per_minute == 0
     assert score.unsmoothed.accuracy == pytest.approx(59 / 60, abs=0.003)
     assert score.smoothed.accuracy == pytest.approx(58 / 60, abs=0.005)
 

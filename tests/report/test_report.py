@@ -278,9 +278,9 @@ def test_only_an_earlier_page_of_the_command_is_replaced(mlcc, folder):
     mlcc("report", "bare.ucf")
     mlcc("report", "bare.ucf")
     mlcc("build", "bare.ucf", "-o", "out")
-    own = (folder / "out/report.html").read_bytes()
-    assert "--force" in mlcc("report", "out", "-o", "out/report.html", status=2).err
+    own, codes = (folder / "out/report.html").read_bytes(), ["--code", "calm=1", "--code", "shaken=4"]
+    assert "--force" in mlcc("report", "out", "data", *codes, "-o", "out/report.html", status=2).err
     assert ".html" in mlcc("report", "out", "-o", "data/calm/0.csv", "--force", status=2).err
     assert (folder / "out/report.html").read_bytes() == own
-    mlcc("report", "out", "-o", "out/report.html", "--force")
+    mlcc("report", "out", "data", *codes, "-o", "out/report.html", "--force")
     assert (folder / "out/report.html").read_bytes() != own

@@ -325,16 +325,22 @@ def test_data_is_compared_and_gates_on_accuracy(mlcc, tmp_path):
 def test_a_project_gives_its_logs_and_their_options(mlcc, tmp_path):
     tool("gcc")
     build = write_build(VIBRATION, tmp_path / "build")
-    write_logs(tmp_path / "data", [shaking("still", 1), shaking("low", 50), shaking("junk", 50)])
+    write_logs(
+        tmp_path / "data",
+        [shaking("still", 1), shaking("low", 50), shaking("high", 600), shaking("junk", 50)],
+    )
     (tmp_path / "mlc.toml").write_text('data = "data"\n[logs]\nlog_rate = 26\nignore = ["junk"]\n')
-    assert "20 windows of the data" in mlcc("verify", build, tmp_path / "mlc.toml", "--min-accuracy", 1).out
+    assert "30 windows of the data" in mlcc("verify", build, tmp_path / "mlc.toml", "--min-accuracy", 1).out
 
 
-def test_a_tree_that_the_data_cannot_score_is_no_pass(tmp_path):
+def test_a_class_or_a_tree_that_the_data_lacks_is_no_pass(tmp_path):
     program = replace(VIBRATION, trees=(*VIBRATION.trees, ladder([1, 2], ["up", "down"])))
     data = Dataset([shaking("still", 1), shaking("low", 50)])
-    found = verify(write_build(program, tmp_path), data, min_accuracy=0.5, cc=tool("gcc"))
-    assert [(check.name, check.status) for check in found.problems] == [("accuracy of tree 2", "skipped")]
+    found = verify(write_build(program, tmp_path), data, min_accuracy=0.5, allow_skipped=True, cc=tool("gcc"))
+    assert not found and [(check.name, check.detail) for check in found.problems] == [
+        ("accuracy of tree 1", "the data has no whole window of high, so that is not tested"),
+        ("accuracy of tree 2", "the data holds no class of this tree"),
+    ]
 
 
 def test_a_difference_on_data_names_the_log_and_the_window(tmp_path):

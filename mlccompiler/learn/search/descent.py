@@ -1,5 +1,6 @@
 """The search: one hyperparameter at a time is changed, and kept if it validates better."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -7,6 +8,7 @@ from functools import partial
 import numpy as np
 
 from ...program import Sensor
+from ...scoring.smoothing import RUN_SECONDS
 from ..augmentation import AUGMENTATIONS
 from .cross_validation import CrossValidator
 from .end_counters import tune_end_counters
@@ -15,6 +17,7 @@ from .trainer import CCP_ALPHAS, Folds, Hyperparameters, Trainer
 
 _LOSS_PER_SECOND_OF_EVENT_DELAY = 0.001
 
+_Cost = Callable[[ValidationResult], float]
 _Neighbours = Callable[[Hyperparameters, Trainer], Iterator[Hyperparameters]]
 
 
@@ -26,6 +29,10 @@ def _weaker_augmentation(trial: Hyperparameters, trainer: Trainer) -> Iterator[H
 def _other_windows(trial: Hyperparameters, trainer: Trainer) -> Iterator[Hyperparameters]:
     place = trainer.windows.index(trial.window)
     yield from (replace(trial, window=window) for window in trainer.windows[max(place - 1, 0) : place + 2])
+    yield from _other_smoothing(trial, trainer)
+
+
+def _other_smoothing(trial: Hyperparameters, trainer: Trainer) -> Iterator[Hyperparameters]:
     if trainer.options.max_latency and trainer.options.meta and not trainer.pinned:
         yield from (replace(trial, smoothing_share=share) for share in (0.0, 0.5, 1.0))
 
@@ -39,25 +46,54 @@ def _without_filters(trial: Hyperparameters, trainer: Trainer) -> Iterator[Hyper
     yield trial if trainer.pinned else replace(trial, filters=False)
 
 
+def _output_loss(trainer: Trainer, result: ValidationResult) -> float:
+    """Compute the loss of the worst tree's output register, with the best end counters."""
+    memory = int(trainer.memories(result.trial).max())
+    return max(tune_end_counters(trainer, result, task, memory).loss for task in range(len(trainer.tasks)))
+
+
+def _with_memory(validator: CrossValidator, result: ValidationResult) -> float:
+    """Add to the output's loss the delay of features that remember, which validation windows do not show.
+
+    Such features smooth as end counters do, so their gain per window does not count here.
+    """
+    trial, trainer = result.trial, validator.trainer(result.trial)
+    if validator.has_events:
+        return result.loss
+    return _output_loss(trainer, result) + float(trainer.memories(trial).max()) / 2 / trial.rate / RUN_SECONDS
+
+
 def _with_delay(validator: CrossValidator, result: ValidationResult) -> float:
     """Add to the loss per window that of the output register, which a longer window makes late."""
     trial, trainer = result.trial, validator.trainer(result.trial)
     if validator.has_events:
         return result.loss + _LOSS_PER_SECOND_OF_EVENT_DELAY * trial.window / trial.rate
     # Trees share one delay, so an easy tree must not dilute the errors of a hard one.
-    tasks, memory = range(len(trainer.tasks)), int(trainer.memories(trial).max())
-    return result.loss * len(tasks) + max(
-        tune_end_counters(trainer, result, task, memory).loss for task in tasks
-    )
+    return result.loss * len(trainer.tasks) + _output_loss(trainer, result)
+
+
+def _standard_error(validator: CrossValidator, result: ValidationResult) -> float:
+    """Estimate the noise in the summed loss per window, from the number of windows that were recorded."""
+    tasks = validator.trainer(result.trial).tasks
+    samples = min(sum(len(each.recording) for each in examples.items) for examples in tasks)
+    return math.sqrt(result.loss * len(tasks) * result.trial.window / samples) * (not validator.has_events)
+
+
+def _winner(validator: CrossValidator, results: Sequence[ValidationResult], cost: _Cost) -> Hyperparameters:
+    """Pick the trial that costs least. Another window than the first trial's must gain a standard error."""
+    window, noise = results[0].trial.window, _standard_error(validator, results[0])
+    distinct = {each.trial: each for each in results}
+    return min(distinct, key=lambda trial: cost(distinct[trial]) + noise * (trial.window != window))
 
 
 def search(
     validator: CrossValidator, fold_sets: Sequence[Folds], start: Hyperparameters
 ) -> dict[Folds, ValidationResult]:
     """Find the best hyperparameters for each set of folds, judged on those folds alone."""
-    stages: list[tuple[str, _Neighbours, Callable[[ValidationResult], float]]] = [
+    stages: list[tuple[str, _Neighbours, _Cost]] = [
         ("choosing the augmentation", _weaker_augmentation, with_robustness),
         ("choosing the window", _other_windows, partial(_with_delay, validator)),
+        ("choosing the smoothing", _other_smoothing, partial(_with_memory, validator)),
         ("choosing the sensors", _without_gyroscope, with_inputs),
         ("choosing filters", _without_filters, with_inputs),
     ]
@@ -67,9 +103,7 @@ def search(
         while moving:
             trials = {f: [best[f], *neighbours(best[f], validator.trainer(best[f]))] for f in moving}
             validator.validate(((folds, trial) for folds in moving for trial in trials[folds]), stage)
-            winners = {
-                f: min((results[f][t] for t in dict.fromkeys(trials[f])), key=cost).trial for f in moving
-            }
+            winners = {f: _winner(validator, [results[f][t] for t in trials[f]], cost) for f in moving}
             moving = [folds for folds in moving if winners[folds] != best[folds]]
             best |= winners
     # A single fold that is too small to split cannot validate anything, so it takes the start.

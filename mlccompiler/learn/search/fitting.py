@@ -18,16 +18,13 @@ from .trainer import Folds, Trainer
 
 def _fit(trainer: Trainer, result: ValidationResult, folds: Folds, training: Table) -> Program:
     trial, trees = result.trial, []
-    pruned = trainer.prune(
-        trial, folds, trainer.grow(trial, folds, training, by_group=True), result.miss_cost
-    )
+    grown = trainer.grow(trial, folds, training, by_group=True)
+    pruned = trainer.prune(trial, folds, grown, result.miss_cost)
     program, alpha_index = replace(trainer.candidates, window=trial.window), result.alpha_index_for(pruned)
     for index, examples in enumerate(trainer.tasks):
         codes, task = result_codes(examples, trainer.device), examples.task
-        nodes, labels = (
-            with_codes(pruned[index].nodes(alpha_index), codes),
-            zip(codes, examples.classes, strict=True),
-        )
+        nodes = with_codes(pruned[index].nodes(alpha_index), codes)
+        labels = zip(codes, examples.classes, strict=True)
         counters = tune_end_counters(trainer, result, index, tree_memory(program, nodes)).end_counters
         trees.append(Tree(nodes, tuple(labels), counters, trainer.options.pins, task.name, task.events))
     program = replace(program, trees=tuple(trees))
@@ -43,10 +40,8 @@ def fit_programs(
         sharing[validator.trainer(result.trial), result.trial.window, result.trial.augmentation].append(folds)
 
     def fit_all(trainer: Trainer, window: int, augmentation: str) -> list[tuple[Folds, Program]]:
-        training, fold_sets = (
-            trainer.training_table(window, augmentation, final=True),
-            sharing[trainer, window, augmentation],
-        )
+        training = trainer.training_table(window, augmentation, final=True)
+        fold_sets = sharing[trainer, window, augmentation]
         return list(fan_out(lambda folds: (folds, _fit(trainer, results[folds], folds, training)), fold_sets))
 
     return dict(pair for key in track(sharing, "training") for pair in fit_all(*key))

@@ -95,8 +95,8 @@ def window_choices(
         )
     if fixed and timely and fixed > timely:
         raise MlcError(
-            f"a change can take two windows or more to show, and at {fixed / rate:.3g} s each that exceeds the "
-            f"--max-latency of {options.max_latency:g} s",
+            f"a change can take two windows or more to show, and at {fixed / rate:.3g} s each that exceeds "
+            f"the --max-latency of {options.max_latency:g} s",
             f"Use --window {timely} or less, or allow more latency.",
         )
     allowed = fixed or min(timely or int(DEFAULT_LATENCY * rate / 2), limit)

@@ -21,7 +21,7 @@ _ROWS_PER_PART = 480
 # A split that tells one person from another within a class will not hold for the next person.
 _GROUP_PENALTY = 0.25
 # In a decision list, one side of each split is a leaf for good, so its gain is scaled by that side's purity.
-_PURITY_POWER = 16
+_PURITY_POWER = 8
 _LEFT, _RIGHT, _TOP_LEFT, _TOP_RIGHT, _GAIN, _OWN, _BEST, _PLACE, _PASSED = range(0, 9 * LANES, LANES)
 
 # Indexed by block, cell, bin and lane. A cell is one class of one group.
