@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from suggestions import COMMANDS, unknown_options
 
 from mlccompiler.cli import main
 
@@ -44,7 +45,7 @@ class Ran:
 
 @pytest.fixture
 def mlcc(capsys):
-    """Run the command in this process and check its exit status."""
+    """Run the command in this process and check its exit status and the options that it suggests."""
 
     def run(*arguments, status=0):
         capsys.readouterr()
@@ -52,6 +53,8 @@ def mlcc(capsys):
             main([str(argument) for argument in arguments])
         ran = Ran(stopped.value.code or 0, *capsys.readouterr())
         assert status is None or ran.status == status, ran.out + ran.err
+        if arguments[0] in COMMANDS and "Usage:" not in ran.err:
+            assert unknown_options(ran.err, arguments[0]) <= set(map(str, arguments)), ran.err
         return ran
 
     return run

@@ -67,4 +67,4 @@ def data(
     if copies[_SHOWN_COPIES:]:
         say(f"... and {len(copies) - _SHOWN_COPIES} more sets of copies, which --json lists.")
     if from_phone:
-        say("These logs have a phone's axes, so a build needs --axes or --any-orientation.")
+        say("These logs have a phone's axes, so `mlcc build` needs --axes or --any-orientation.")

@@ -13,7 +13,7 @@ _NAME = re.compile(rf"[A-Za-z][A-Za-z0-9_]{{0,{_MAX_NAME - 1}}}")
 
 def require_name(name: str) -> None:
     if not _NAME.fullmatch(name):
-        cure = f"Give --name up to {_MAX_NAME} ASCII letters, digits and underscores, starting with a letter."
+        cure = f"Use up to {_MAX_NAME} ASCII letters, digits and underscores, starting with a letter."
         raise MlcError(f"{name!r} cannot prefix C symbols and file names", cure)
 
 

@@ -57,10 +57,10 @@ def dump(
     waits = any(isinstance(step, Wait) for step in configuration.operations)
     if waits and not holds_waits(suffix, style, configuration.device):
         holder = "a legacy header" if suffix == ".h" else f"the Linux loader for {configuration.device}"
-        other = "Use --header-style legacy-ext" if suffix == ".h" else "Use another format"
+        other = "`mlcc convert --header-style legacy-ext`" if suffix == ".h" else "another format"
         raise MlcError(
             f"the configuration has a wait, which {holder} cannot hold",
-            f"{other}, or add --drop to leave out the wait.",
+            f"Use {other}, or leave out the wait with `mlcc convert --drop`.",
         )
     if suffix == ".bin":
         return linux_firmware.write(configuration)

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
+from ..devices import Device
 from ..formats.signal_tables import FeatureTable, FilterTable
 from ..program import Sensor
 from ..support.durations import Seconds, WindowLength
@@ -91,6 +92,12 @@ class TrainingOptions(Schema):
     features: dict[str, FeatureTable] = {}
     pins: Annotated[tuple[Literal[1, 2], ...], OneOrMore] = (1,)
     latched: bool = False
+
+    def needs_list(self, device: Device, place: int) -> bool:
+        """Whether the tree at this index must be a decision list, in which no node has two subtrees."""
+        return (
+            place > 0 and not self.allow_inferred and device.evidence["branching_later_trees"] != "confirmed"
+        )
 
     @property
     def mounting_degrees(self) -> float:

@@ -14,7 +14,7 @@ from ..formats.build_folder import CONFIGURATION_FILES, FIRMWARE_FOLDER, REPORT_
 from ..program import Program
 from ..support.errors import MlcError, notes, silenced
 from ..support.files import read_text
-from .metrics import Metrics
+from .metrics import Metrics, TreeMetrics
 from .training import Build
 
 
@@ -47,6 +47,14 @@ def version_1_firmware(folder: Path, need_board: bool) -> tuple[str | None, Boar
     )
 
 
+def _inherited(old: TreeMetrics, new: TreeMetrics) -> TreeMetrics:
+    """Keep a tree's scores. Format version 1 also scored a meta-classifier that the program did not have."""
+    held_out, test = (
+        s if new.end_counters or not s else replace(s, smoothed=None) for s in (old.held_out, old.test)
+    )
+    return replace(old, name=new.name, held_out=held_out, test=test)
+
+
 def with_earlier_scores(built: Build, folder: Path) -> tuple[Build, bytes | None]:
     """Take over the scores and the report of a folder, if it holds the same program."""
     try:
@@ -59,7 +67,7 @@ def with_earlier_scores(built: Build, folder: Path) -> tuple[Build, bytes | None
         if old.balanced_accuracy is not None:
             notes.info("the scores in %s were another program's. `mlcc evaluate` scores this one", folder)
         return built, None
-    trees = tuple(replace(scored, name=tree.name) for scored, tree in zip(old.trees, new.trees, strict=True))
+    trees = tuple(map(_inherited, old.trees, new.trees))
     scores = replace(
         new, balanced_accuracy=old.balanced_accuracy, trees=trees, search=old.search, made_by=old.made_by
     )

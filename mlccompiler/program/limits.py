@@ -10,7 +10,7 @@ from . import SLOTS_PER_SENSOR, Axis, Feature, Filter, Program, Sensor, Tree, pr
 
 _CURES = {
     "trees": "use fewer trees",
-    "nodes": "prune the tree, or build with a lower --max-nodes",
+    "nodes": "prune the tree, or train a smaller one with `mlcc build --max-nodes`",
     "features": "drop some features",
     "slots": f"drop a filter: a sensor takes {SLOTS_PER_SENSOR} slots, a filter on three axes 3, on a norm 1",
 }

@@ -53,7 +53,9 @@ def _clips(examples: Examples, window: int) -> Iterator[Clip]:
     share = _ROWS / len(labels)
     for label in labels:
         own = [(index, each) for index, each in enumerate(examples.items) if each.label == label]
-        own = evenly([(index, each) for index, each in own if len(each.recording) >= window], share)
+        own = evenly(
+            [(index, each) for index, each in own if each.event or len(each.recording) >= window], share
+        )
         counts = [len(each.recording) // window for _, each in own]
         firsts = [0, *accumulate(-(-count // _CLIP) for count in counts)]
         for run in evenly(range(firsts[-1]), share / _CLIP):

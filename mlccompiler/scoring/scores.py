@@ -35,11 +35,16 @@ class EventScore:
         missed = (1 - (self.found or 0)) * self.count
         plural = name if name.endswith("s") else f"{name}s"
         misses = f"{'under 1' if 0 < missed < 0.5 else round(missed)} of {self.count} {plural} missed"
+        if self.found is None:
+            misses = f"the logs have no {name}"
+        elif not self.count:  # format version 1 has neither count nor hours
+            misses = f"{1 - self.found:.1%} of {plural} missed"
         if self.false_alarms_per_hour is None:
             return f"{misses}; the logs have no background in which to count false alarms"
         hours, alarms = self.background_hours, self.false_alarms_per_hour
         time = f"{hours:.1f} h" if hours >= 1 else f"{hours * 60:.2g} min"
-        return f"{misses}, {alarms:.{1 + (0 < alarms < 0.1)}f} false alarms an hour (in {time} of background)"
+        measured = f" (in {time} of background)" if hours else ""
+        return f"{misses}, {alarms:.{1 + (0 < alarms < 0.1)}f} false alarms an hour{measured}"
 
 
 @dataclass(frozen=True)
@@ -103,6 +108,16 @@ def lowest_accuracy(scores: Iterable[Score | None]) -> float | None:
 
 def accuracy_of(folds: Sequence[Predictions]) -> float:
     return balanced_accuracy(np.sum([_confusions(predictions).sum(axis=0) for predictions in folds], axis=0))
+
+
+def standard_error(folds: Sequence[Predictions]) -> float:
+    """Estimate the noise in the balanced accuracy. A log's windows are alike, so each log counts once."""
+    counts, variances = np.concatenate([_confusions(each) for each in folds]), []
+    for label in np.flatnonzero(counts.sum(axis=(0, 2))):
+        windows, right = counts[:, label].sum(axis=1), counts[:, label, label]
+        shortfalls = (right - windows * right.sum() / windows.sum()) / windows.sum()
+        variances.append(np.square(shortfalls).sum())
+    return float(np.sqrt(sum(variances)) / len(variances))
 
 
 def _log_score(name: str, label: str, confusion: Indices, classes: Sequence[str]) -> LogScore:

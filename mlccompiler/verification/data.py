@@ -9,24 +9,27 @@ from ..program import Program
 from ..simulator.pipeline import front_end
 from ..support.errors import MlcError
 from ..support.files import StrPath
+from ..tasks.task import BACKGROUND, too_short
 
 
 def _recordings(project: Project) -> Iterator[Recording]:
     if isinstance(project.data, Dataset):
         yield from project.data.recordings
     options = project.options.logs
+    # A comparison needs no labels, unless it is to leave out a class.
+    whole = options.model_copy(update={"spans": (), "label_column": None})
     for path in data_paths(project):
-        # A comparison needs no labels, unless it is to leave out a class.
-        yield from read_dataset(path, options).recordings if options.ignore else read_logs(path, options)
+        yield from (
+            read_dataset(path, options, BACKGROUND).recordings if options.ignore else read_logs(path, whole)
+        )
 
 
 def logs_to_compare(
     program: Program, data: Dataset | StrPath, options: BuildOptions | None
 ) -> list[Recording]:
-    """Those that fill a window, at the core's rate."""
+    """Read the logs that fill a window, at the core's rate."""
     logs = front_end(program, _recordings(open_project(data, options)))
     if whole := [log for log in logs if len(log) >= program.window]:
         return whole
-    raise MlcError(
-        f"no log fills a window of {program.window} samples at {program.rate:g} Hz", "Give longer logs."
-    )
+    cause, cure = too_short(max(logs, key=len), program.window)
+    raise MlcError(f"no log fills a window: {cause}", f"{cure}.")

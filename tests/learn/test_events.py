@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from synthetic import RATE, options, recording, shaking, write_dataset
+from synthetic import RATE, options, recording, shaking, write_dataset, write_log
 
 import mlccompiler as mlc
 
@@ -108,3 +108,53 @@ def test_an_event_must_be_a_class_with_two_logs():
         mlc.build(knocks("rest"), options=options(events=["nock"]))
     with pytest.raises(mlc.MlcError, match="at least two events"):
         mlc.build(mlc.Dataset(knocks("rest").recordings[7:]), options=options(events=["knock"]))
+
+
+def only_knocks_labelled(folder):
+    """Long logs in which a knock now and then has a span, and the bouts of carrying have none."""
+    spans = []
+    for log in range(4):
+        parts = [knock([log, n], 130) if n % 2 else shaking([log, n], 0.5, 10, hertz=2) for n in range(8)]
+        write_log(folder / f"logs/day{log}.csv", np.vstack(parts))
+        spans += [
+            f'{{ log = "day{log}.csv", label = "knock", start = {at + 4.5}, end = {at + 5.7} }}'
+            for at in range(10, 80, 20)
+        ]
+    (folder / "mlc.toml").write_text(f'data = "logs"\nevents = "knock"\n[logs]\nspans = [{", ".join(spans)}]')
+    return folder / "mlc.toml"
+
+
+def test_time_without_a_label_is_background(mlcc, tmp_path):
+    project, out = only_knocks_labelled(tmp_path), tmp_path / "out"
+    assert "(unlabelled)" in mlcc("data", project).out
+    printed = mlcc("build", project, "--device", "lsm6dsox", "--effort", "fast", "-o", out).out
+    headline = "0 of 16 knocks missed, 0.0 false alarms an hour"
+    assert printed.index(headline) < printed.index("balanced accuracy")
+    assert (
+        headline in (out / "report.html").read_text("utf-8")
+        and headline in mlcc("evaluate", out, project).out
+    )
+    mlcc("verify", out, project, "--min-accuracy", 0.9)
+    program = mlc.load(out)
+    run = mlc.simulate(program, recording(shaking(77, 0.5, 60, hertz=2), None))
+    assert {program.trees[0].label(code) for code in run.outputs[:, 0]} == {"background"}
+
+
+def test_a_score_without_negatives_is_never_printed(mlcc, tmp_path):
+    mlc.build(knocks("rest"), tmp_path / "out", options(events=["knock"], window="2s"))
+    bare = mlc.Dataset(recording(knock(n, 20)[:56], "knock", n) for n in range(3))
+    data = write_dataset(tmp_path / "bare", bare)
+    assert mlc.evaluate(mlc.load(tmp_path / "out"), data).balanced_accuracy is None
+    assert "balanced accuracy:" not in mlcc("evaluate", tmp_path / "out", data).out
+    assert "balanced accuracy:" not in mlcc("report", tmp_path / "out", data, "-o", tmp_path / "r.html").out
+    mlcc("verify", tmp_path / "out", data, "--min-accuracy", 0.1, status=1)
+
+
+def test_a_detector_that_finds_nothing_is_refused():
+    alike = mlc.Dataset(
+        recording(knock([n, i], 100), name, n) for i, name in enumerate("ab") for n in range(8)
+    )
+    with pytest.raises(
+        mlc.CheckError, match=r"(?s)finds only .* of the held-out a events.*--miss-weight 0.01"
+    ):
+        mlc.build(alike, options=options(events=["a"], miss_weight=0.01))

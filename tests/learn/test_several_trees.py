@@ -1,8 +1,10 @@
 import json
+import logging
 import shutil
 
 import numpy as np
-from synthetic import options
+import pytest
+from synthetic import options, recording, shaking
 
 import mlccompiler as mlc
 
@@ -79,3 +81,35 @@ def test_pinned_features_stay_whole_and_in_order(examples, tmp_path):
     assert (built.program.window, len(built.program.filters)) == (52, 1)
     assert np.mean([node.value == 1 for node in built.program.trees[0].nodes]) > 0.5
     assert built.metrics.balanced_accuracy > 0.85
+
+
+def second_tree_on(gravities, **changes):
+    dataset = mlc.Dataset(
+        recording(shaking([n, i], 0.02, gravity=gravity), f"c{i}", n)
+        for i, gravity in enumerate(gravities)
+        for n in range(3)
+    )
+    trees = [{"classes": dataset.classes[:2]}, {"classes": dataset.classes}]
+    built = mlc.build(dataset, options=options(trees=trees, allow_poor=True, **changes))
+    nodes = built.program.trees[1].nodes
+    return any(
+        isinstance(n.le, int) and isinstance(n.gt, int) for n in nodes
+    ), built.metrics.balanced_accuracy
+
+
+@pytest.mark.parametrize("part", ["lsm6dsox", "lsm6dsv16x", "lis2dux12"])
+def test_a_later_tree_is_a_chain_of_tests(part):
+    faces = [sign * axis for axis in np.eye(3) for sign in (1, -1)]
+    assert second_tree_on(faces, device=part) == (False, 1)
+
+
+def test_a_later_tree_branches_both_ways_where_that_is_allowed_or_confirmed(caplog):
+    caplog.set_level(logging.INFO, "mlccompiler")
+    corners = [(x, y, 0.7) for x in (-0.5, 0.5) for y in (-0.5, 0.5)]  # no one test parts one from the rest
+    assert (
+        second_tree_on(corners, allow_inferred=True)
+        == second_tree_on(corners, device="ism330dhcx")
+        == (True, 1)
+    )
+    assert "--allow-inferred" not in caplog.text
+    assert not second_tree_on(corners)[0] and "--allow-inferred" in caplog.text

@@ -9,7 +9,10 @@ from sklearn.metrics import balanced_accuracy_score, confusion_matrix
 from synthetic import levels, recording, shaking, write_dataset, write_log
 
 import mlccompiler as mlc
+from mlccompiler.scoring.predictions import predict
+from mlccompiler.scoring.scores import accuracy_of
 from mlccompiler.simulator import smooth
+from mlccompiler.tasks.task import Task, prepare
 
 Z = mlc.Signal(mlc.Sensor.ACC, mlc.Axis.Z)
 TREE = mlc.Tree([mlc.Node(0, 0.5, mlc.Leaf(0), mlc.Leaf(4))], [(0, "=calm"), (4, "shaken")], (1, 1))
@@ -145,3 +148,23 @@ def test_the_meta_classifier_follows_its_worked_example():
         [[cycling, still, cycling, walking, still, still, cycling, cycling, cycling]], np.uint8
     ).T
     assert smooth(program, results)[:, 0].tolist() == [0] * 8 + [cycling]
+
+
+@pytest.mark.parametrize("time", ["2", "2s", "2 sec", "2000ms"])
+def test_a_time_may_be_typed_in_any_way(mlcc, time):
+    write_log(Path("a.csv"), shaking(0, 0.1, 10))
+    mlcc("simulate", "c.ucf", "a.csv", "--trim", time, "-o", "r.csv")
+    assert len(rows("r.csv")) == 6
+    assert mlcc("explain", "c.ucf", "a.csv", "--at", time).out.startswith("2.00 to 3.00 s")
+
+
+def test_several_trees_may_serve_one_task_and_most_votes_win():
+    dataset = levels(**{"=calm": 0.01, "shaken": 0.6})
+    wrong = replace(TREE, nodes=[mlc.Node(0, 0.5, mlc.Leaf(4), mlc.Leaf(0))])
+    examples = prepare(Task(dataset), dataset.recordings, dataset.classes)
+    program = replace(PROGRAM, trees=[wrong, TREE, TREE])
+    assert [accuracy_of([predict(program, trees, examples)]) for trees in ([0], [0, 1], [0, 1, 2])] == [
+        0,
+        0,
+        1,
+    ]

@@ -117,17 +117,17 @@ class Board(Schema):
     def at_address(self, address: int | str) -> Self:
         """Return this board with its sensor at another I2C address. Text is read as hex."""
         if self.bus != "i2c":
-            raise MlcError(f"board {self.name} uses SPI, which has no address", "Leave out --address.")
+            raise MlcError(f"board {self.name} uses SPI, which has no address", "Leave the address out.")
         try:
             return self.model_copy(update={"address": _i2c_address(address)})
         except ValueError as error:
-            raise MlcError(f"--address: {error}") from error
+            raise MlcError(f"address: {error}") from error
 
     def require_part(self, device: Device) -> None:
         if self.device not in (None, device.name):
             raise MlcError(
                 f"board {self.name} carries {self.device}, not {device.name}",
-                f"Build for it with --device {self.device}, or move a configuration to it with "
+                f"Train for it with `mlcc build --device {self.device}`, or move a configuration to it with "
                 f"`mlcc convert --to-device {self.device}`.",
             )
 

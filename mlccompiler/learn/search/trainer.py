@@ -166,10 +166,7 @@ class Trainer:
         groups = part.groups(rows) % max(_MOST_CELLS // classes, 1) * by_group
         count = int(groups.max(initial=0)) + 1
         labels[rows] = labels[rows] * count + groups
-        confirmed = (
-            self.options.allow_inferred or self.device.evidence["branching_later_trees"] == "confirmed"
-        )
-        as_list = part.examples.task.place > 0 and not confirmed
+        as_list = self.options.needs_list(self.device, part.examples.task.place)
         return Problem(rows, labels, weights / max((weights * counts).sum(), 1e-12), count, as_list)
 
     def grow(
