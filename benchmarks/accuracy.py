@@ -71,7 +71,8 @@ def shuffled(name: str) -> None:
     logs = read(name, "train")
     labels = np.random.default_rng(0).permutation([each.label for each in logs]).tolist()
     dataset = mlc.Dataset(replace(each, label=label) for each, label in zip(logs, labels, strict=True))
-    estimate = mlc.build(dataset, options=TWO_SECONDS).metrics.balanced_accuracy
+    options = TWO_SECONDS.model_copy(update={"allow_poor": True})
+    estimate = mlc.build(dataset, options=options).metrics.balanced_accuracy
     print(
         f"{name}, labels shuffled: estimate {estimate:.1%}, chance {1 / len(dataset.classes):.1%}", flush=True
     )

@@ -1,4 +1,4 @@
-"""Falls found and other recordings left quiet, on the subjects of `sisfall/test`."""
+"""Recall and specificity for falls, on the subjects of `sisfall/test`."""
 
 from dataclasses import replace
 
@@ -31,7 +31,7 @@ def run(title: str, train: mlc.Dataset, test: mlc.Dataset, events: tuple[str, ..
 
 def main() -> None:
     train, test = (mlc.read_dataset(DATASETS / "sisfall" / part) for part in ("train", "test"))
-    print(f"{'falls':<36}{'found':>7}{'quiet':>7}{'alarms/h':>10}{'delay':>8}{'estimate':>19}")
+    print(f"{'falls':<36}{'recall':>7}{'spec.':>7}{'alarms/h':>10}{'delay':>8}{'estimate':>19}")
     run("--event fall", train, test, ("fall",))
     run("--event fall --event impact_like", train, test, ("fall", "impact_like"))
     run("--event fall, 20 Hz, no gyroscope", reduced(train), reduced(test), ("fall",))

@@ -12,11 +12,11 @@ from .output import say, say_json
 
 NameOption = Annotated[
     str | None,
-    typer.Option("--name", metavar="NAME", help="The prefix of C symbols and firmware files. Default: mlc."),
+    typer.Option("--name", metavar="NAME", help="The prefix of C symbols. Default: the build's, or mlc."),
 ]
 BoardOption = Annotated[
     str | None,
-    typer.Option("--board", metavar="BOARD", help="A board's name or file, for its wiring. Default: i2c."),
+    typer.Option("--board", metavar="BOARD", help="A board's name or file. Default: the build's, else i2c."),
 ]
 
 
@@ -32,7 +32,9 @@ def firmware(
 ) -> None:
     """Write a C driver, a C model, an Arduino sketch and a MicroPython module for a configuration."""
     configuration = mlc.load_configuration(config, device=device)
-    paths = list(map(str, mlc.write_firmware(configuration, output, name=name, board=board, force=force)))
+    program = mlc.load(config, device=configuration.device)
+    name, wiring = program.name if name is None else name, board or program.board
+    paths = list(map(str, mlc.write_firmware(configuration, output, name=name, board=wiring, force=force)))
     if as_json:
         return say_json({"files": paths})
     say("\n".join(paths))

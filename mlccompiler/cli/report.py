@@ -52,5 +52,3 @@ def _print_findings(made: "mlc.Report") -> None:
         for each in suspects:
             trials = f"{each.errors} of {each.trials} {'passes' if each.by_pass else 'windows'}"
             say(f"  {each.name} may be mislabelled: {trials} are taken for {each.taken_for}")
-    if any(made.scores):
-        say("If these logs were seen in training, expect less of new ones.")

@@ -16,6 +16,10 @@ from .targets import TARGETS
 from .templates import render
 
 
+def _name_for(source: Program | Configuration, name: str | None) -> str:
+    return getattr(source, "name", None) or DEFAULT_NAME if name is None else name
+
+
 def render_firmware(
     source: Program | Configuration, *, name: str | None = None, board: Board | StrPath | None = None
 ) -> dict[str, bytes]:
@@ -23,12 +27,12 @@ def render_firmware(
 
     Args:
         source: A configuration is loaded write for write, with whatever it holds besides its trees.
-        name: The prefix of every file and C symbol; "mlc" by default.
-        board: Whose wiring the sketch and the module use; the host's default I2C bus by default.
+        name: The prefix of every file and C symbol; by default the program's, else "mlc".
+        board: Whose wiring the sketch and the module use; by default the program's, else plain I2C.
     """
-    name = DEFAULT_NAME if name is None else name
-    require_name(name)
     program = source if isinstance(source, Program) else decode(source)
+    name, board = _name_for(source, name), board or program.board
+    require_name(name)
     if not program.trees:
         raise MlcError(
             "this configuration has no decision tree, so there is no class for firmware to read",
@@ -58,6 +62,6 @@ def write_firmware(
     files = render_firmware(source, name=name, board=board)
     if not force:
         refuse_log_folder(output)
-    owned = [path.format(name=name or DEFAULT_NAME) for target in TARGETS for path in target.FILES]
+    owned = [path.format(name=_name_for(source, name)) for target in TARGETS for path in target.FILES]
     write_folder(output, files, force=force, owns=owned)
     return [Path(output, path) for path in files]

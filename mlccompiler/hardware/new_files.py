@@ -26,9 +26,11 @@ def folder_name(name: str, option: str) -> str:
         fault = "Windows keeps that name for a device"
     elif len(name.encode()) > _LONGEST_NAME:
         fault = f"it is longer than {_LONGEST_NAME} bytes"
+    elif (option, name.casefold()) == ("--label", "test"):
+        fault = "`mlcc build` takes test/ for the logs to test on, and not for a class"
     else:
-        if name.casefold() in ("train", "test"):
-            notes.info("`mlcc build` reads a folder named %s as a data split, not a class or group", name)
+        if option == "--group" and name.casefold() in ("train", "test"):
+            notes.info("`mlcc build` reads a folder named %s as a data split, and not as a group", name)
         return name
     raise MlcError(f"{option} {name!r} cannot name a folder: {fault}", "Choose another name.")
 

@@ -1,6 +1,5 @@
 """The build: from a source to a folder with every export of one program."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from ..devices.boards import get_board
@@ -27,7 +26,7 @@ from .codes import moved_codes
 from .compiling import compile_project
 from .options import BuildOptions
 from .project import Project, data_paths, open_project
-from .rebuilding import last_program, version_1_firmware, with_earlier_scores
+from .rebuilding import inherit, last_program
 from .training import Build
 from .usefulness import require_useful
 
@@ -50,7 +49,7 @@ def build(
     built = compile_project(project, previous)
     require_useful(built, project.options)
     _guard_codes(project, previous, built, force)
-    built, report = _with_inherited(project, folder, built)
+    built, report = inherit(project, folder if previous else None, built)
     if folder:
         _write(project, folder, built, report, force)
     return built
@@ -93,19 +92,6 @@ def _guard_codes(project: Project, previous: Program | None, built: Build, force
             "Firmware reads them. State them under [trees.classes] in a program.toml, or add --force.",
         )
     notes.info("result codes differ from the last build in this folder: %s", moves)
-
-
-def _with_inherited(project: Project, folder: Path | None, built: Build) -> tuple[Build, bytes | None]:
-    """Add the name and the board and, unless the program was trained now, its earlier scores and report."""
-    options, program, report = project.options, built.program, None
-    name, board = options.name or program.name, get_board(options.board) if options.board else program.board
-    home = build_of(project.data) if isinstance(project.data, Path) and not any(built.held_out) else None
-    if home:
-        found = version_1_firmware(home, need_board=board is None)
-        name, board = name or found[0], board or found[1]
-    if (earlier := home or (folder and build_of(folder))) and not any(built.held_out):
-        built, report = with_earlier_scores(built, earlier)
-    return replace(built, program=replace(program, name=name, board=board)), report
 
 
 def _write(project: Project, folder: Path, built: Build, report: bytes | None, force: bool) -> None:

@@ -14,7 +14,7 @@ from ..tasks.task import Task
 from .data import read_tasks
 from .options import BuildOptions
 from .project import open_project
-from .provenance import note_seen_in_training
+from .provenance import seen_in_training
 
 
 @dataclass(frozen=True)
@@ -47,8 +47,8 @@ def tasks_to_score(
     if any(tests := [task and task.part("test") for task in tasks]):
         notes.info("scoring the logs under test/ only")
         tasks = tests
-    if config:
-        note_seen_in_training(config, tasks)
+    if seen := seen_in_training(config, tasks):
+        notes.info(seen)
     return tasks
 
 

@@ -63,9 +63,11 @@ class TaskOptions(Schema):
 class OutputOptions(Schema):
     """What goes into a build folder."""
 
-    name: str | None = option(None, "NAME", "The prefix of C symbols and firmware files. Default: mlc.")
+    name: str | None = option(None, "NAME", "The prefix of C symbols. Default: as last built, else mlc.")
     board: str | None = option(
-        None, "BOARD", "The board for the sketch and the MicroPython module. Default: i2c."
+        None,
+        "BOARD",
+        "The board of the generated firmware. Default: as last built, else i2c.",
     )
     report: bool = option(True, "", "Do not write report.html.")
 

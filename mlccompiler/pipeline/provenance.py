@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from ..formats.build_folder import build_of, stored_metrics
-from ..support.errors import notes
 from ..support.files import StrPath
 from ..tasks.task import Task
 from ..version import VERSION
@@ -55,17 +54,18 @@ def provenance(options: BuildOptions, tasks: Sequence[Task] = ()) -> Provenance:
     return Provenance(VERSION, stated, _digests(tasks))
 
 
-def note_seen_in_training(config: StrPath, tasks: Sequence[Task | None]) -> None:
-    """Warn if the build that `config` is in was trained on these logs, or on their groups."""
-    made_by = stored_metrics(folder).get("made_by") if (folder := build_of(config)) else None
+def seen_in_training(config: StrPath | None, tasks: Sequence[Task | None]) -> str | None:
+    """Word what of these logs the build around `config` was trained on, if that is known."""
+    made_by = stored_metrics(folder).get("made_by") if config and (folder := build_of(config)) else None
     try:
         trained = [LogDigest(**log) for log in (made_by or {})["logs"] if log["split"] == "train"]
     except (KeyError, TypeError):
-        return
+        return None
     scored, digests = _digests(tasks), {log.digest for log in trained}
     groups = {name for log in scored for name in log.groups}
     groups &= {name for log in trained for name in log.groups}
     if seen := sum(log.digest in digests for log in scored):
-        notes.info("%d of these %d logs were seen in training, so expect less of new logs", seen, len(scored))
-    elif groups:
-        notes.info(f"the groups {', '.join(sorted(groups))} were seen in training, so expect less of others")
+        return f"{seen} of these {len(scored)} logs were seen in training, so expect less of new logs"
+    if groups:
+        return f"the groups {', '.join(sorted(groups))} were seen in training, so expect less of others"
+    return None

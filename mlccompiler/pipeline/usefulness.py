@@ -13,6 +13,7 @@ _FEWEST_EVENTS_FOUND = 0.2
 # A score must lie two standard errors above chance, but within these shares of the way from there to 100%.
 _NEEDED_SKILL = (0.1, 1 / 3)
 _GOOD_ENOUGH = 0.95
+_ALIKE = "The classes differ in nothing that holds from log to log. Check the labels with `mlcc data`."
 
 
 def _faults(tree: Tree, score: Score, noise: float, options: BuildOptions) -> Iterator[tuple[str, str]]:
@@ -26,20 +27,21 @@ def _faults(tree: Tree, score: Score, noise: float, options: BuildOptions) -> It
             if options.miss_weight < 1:
                 cause = f"--miss-weight {options.miss_weight:g} makes a miss too cheap: raise it."
             yield f"it finds only {event.found or 0:.1%} of the held-out {name} events", cause
-    for name in (name for code, name in tree.labels if code not in tree.results):
-        row = score.confusion[score.classes.index(name)]
-        _, other = max((count, each) for count, each in zip(row, score.classes, strict=True) if each != name)
-        cause = f"{name} looks like {other}. Check its labels, record more of it, or --merge the two."
-        if options.max_nodes and options.max_nodes <= 2 * len(score.classes):
-            cause = f"--max-nodes {options.max_nodes} leaves too few nodes for {len(score.classes)} classes."
-        yield f"it can never give the class {name}", cause
+    missing, cramped = [name for code, name in tree.labels if code not in tree.results], ""
+    if missing and options.max_nodes and options.max_nodes <= 2 * len(score.classes):
+        cramped = f"--max-nodes {options.max_nodes} leaves too few nodes for {len(score.classes)} classes."
     least, most = (share * (1 - chance) for share in _NEEDED_SKILL)
     if accuracy is not None and accuracy < chance + min(max(2 * noise, least), most):
         within = " within the noise of so few logs" * (accuracy >= chance + least)
         yield (
             f"its held-out balanced accuracy is {accuracy:.1%}, no better than chance ({chance:.1%}){within}",
-            "The classes differ in nothing that holds from log to log. Check the labels with `mlcc data`.",
+            cramped or _ALIKE,
         )
+    for name in missing[:1]:
+        row = score.confusion[score.classes.index(name)]
+        _, other = max((count, each) for count, each in zip(row, score.classes, strict=True) if each != name)
+        cause = f"{name} looks like {other}. Check its labels, record more of it, or --merge the two."
+        yield f"it can never give the class {' or '.join(missing)}", cramped or cause
 
 
 def require_useful(built: Build, options: BuildOptions) -> None:

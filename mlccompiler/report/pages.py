@@ -11,6 +11,7 @@ from ..logs import Dataset
 from ..pipeline.evaluation import tasks_to_score
 from ..pipeline.metrics import Metrics, TreeMetrics, describe
 from ..pipeline.options import BuildOptions
+from ..pipeline.provenance import seen_in_training
 from ..pipeline.training import Build
 from ..program import Program, Tree
 from ..scoring.matching import predict_tasks
@@ -109,6 +110,7 @@ def _report(
     folds: Sequence[Sequence[Predictions]],
     scores: Sequence[Score | None],
     command: str,
+    seen: str | None = None,
 ) -> Report:
     terms, palette, sections = terms_of(program), _palette(program), []
     for index, own in enumerate(track(metrics.trees, "drawing the report")):
@@ -122,6 +124,7 @@ def _report(
         "report.html.j2",
         palette,
         command=command,
+        seen=seen,
         program=program,
         metrics=metrics,
         inputs=_inputs(program),
@@ -153,15 +156,18 @@ def make_report(
         return _report(source.program, source.metrics, source.held_out, scores, "build")
     program = source.program if isinstance(source, Build) else source
     folds: Sequence[Predictions | None] = [None] * len(program.trees)
+    seen = None
     if data is not None and (obstacle := _obstacle(program)):
         notes.info("the logs are not read, and the report has no scores: %s", obstacle)
     elif data is not None:
-        folds = predict_tasks(program, tasks_to_score(program, data, options, config))
+        tasks = tasks_to_score(program, data, options, config)
+        folds, seen = predict_tasks(program, tasks), seen_in_training(config, tasks)
         named = zip(program.trees, next(filter(None, folds)).program.trees, strict=True)
         program = replace(program, trees=tuple(replace(tree, labels=own.labels) for tree, own in named))
     # Registers keep no names of features, so the predictions get them back.
     own = [[replace(predictions, program=program)] if predictions else [] for predictions in folds]
-    return _report(program, describe(program), own, [score(each) if each else None for each in own], "report")
+    scores = [score(each) if each else None for each in own]
+    return _report(program, describe(program), own, scores, "report", seen)
 
 
 def render_explanations(program: Program, explanations: Sequence[Explanation]) -> bytes:

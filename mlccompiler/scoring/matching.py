@@ -100,7 +100,7 @@ def _require_known(tasks: Sequence[Task], trees: Sequence[Tree], named: bool) ->
             f"the configuration has no class named {', '.join(unknown)}: it has {labels}",
             "Use --rename, --merge or --ignore, or give the project that it was built from."
             if named
-            else f"Give each its result, as in --code {unknown[0]}=4, or use --rename or --ignore.",
+            else f"Give each its result, as in --code {unknown[0]}=4, or use --rename, --merge or --ignore.",
         )
 
 

@@ -34,7 +34,9 @@ class EventScore:
         """Word the figures, as in "3 of 229 falls missed, 1.6 false alarms an hour"."""
         missed = (1 - (self.found or 0)) * self.count
         plural = name if name.endswith("s") else f"{name}s"
-        misses = f"{'under 1' if 0 < missed < 0.5 else round(missed)} of {self.count} {plural} missed"
+        misses = f"{round(missed)} of {self.count} {plural} missed"
+        if 1e-9 < missed <= 0.5:  # at some phases of the window only
+            misses = f"on average {missed:.1g} of {self.count} {plural} missed"
         if self.found is None:
             misses = f"the logs have no {name}"
         elif not self.count:  # format version 1 has neither count nor hours

@@ -9,6 +9,8 @@ from ..devices import get_device
 from ..devices.boards import Board, Wiring
 from ..devices.registers import register_map
 from ..firmware import render_firmware
+from ..firmware.paths import DEFAULT_NAME
+from ..firmware.targets import micropython
 from ..formats.c_text import COMMENT, LITERAL, strip_comments
 from ..program import Program
 from .folder import CheckedFolder
@@ -71,7 +73,8 @@ def check_module_source(build: CheckedFolder, file: str, generated: str) -> str:
     if "SpiBus" not in found:
         del expected["SpiBus"]
     del expected["_ADDRESSES"]
-    device, board = get_device(build.program.device), build.program.board
+    is_own = file.endswith(micropython.MODULE.format(name=build.program.name or DEFAULT_NAME))
+    device, board = get_device(build.program.device), build.program.board if is_own else None
     own = board.i2c_addresses(device) if board else register_map(device).i2c_addresses
     if found["_ADDRESSES"] not in (
         f"_ADDRESSES = {each}" for each in ([own] if board else [own, own[:1], own[1:]])

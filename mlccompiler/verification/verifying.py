@@ -106,7 +106,8 @@ def _plan_accuracy(evaluation: Evaluation, lowest: float) -> Iterator[Planned]:
             raise Mismatch(f"the data has no whole window of {', '.join(absent)}, so that is not tested")
         if not (accuracy := score.balanced_accuracy or 0) >= lowest:
             raise Mismatch(f"balanced accuracy is {accuracy:.2%}, below {lowest:.2%}")
-        return f"balanced accuracy is {accuracy:.2%}, at least {lowest:.2%}"
+        events = "".join(f"; {event.summary(name)}" for name, event in score.events.items())
+        return f"balanced accuracy is {accuracy:.2%}, at least {lowest:.2%}{events}"
 
     for number, score in enumerate(evaluation.trees, start=1):
         yield Planned(PROGRAM_FILE, f"accuracy of tree {number}", partial(gate, score))

@@ -65,6 +65,12 @@ def test_a_name_that_is_no_folder_name_writes_nothing(mlcc, tmp_path, option, na
     assert "cannot name a folder" in ran.err and not list(tmp_path.iterdir())
 
 
+def test_a_class_cannot_be_named_as_the_test_split(mlcc, tmp_path):
+    assert "not for a class" in mlcc(*RECORD, "--label", "Test", status=2).err and not list(
+        tmp_path.iterdir()
+    )
+
+
 @pytest.mark.parametrize(("limit", "status"), [([], 0), (["--seconds", 5], 130)])
 def test_ctrl_c_keeps_what_was_recorded(mlcc, log, monkeypatch, limit, status):
     honest = VirtualLink.sleep

@@ -90,6 +90,29 @@ def test_logs_that_overlap_stay_on_one_side_of_the_split(rows):
         assert len(names) == 2 * len({name.removeprefix("cut ") for name in names})
 
 
+@pytest.mark.parametrize(("step", "gain"), [(1, 1), (10, 1), (1000 / 980.665, 9.81 / 9.80665)])
+def test_a_copy_with_fewer_digits_is_found(step, gain):
+    logs = [shaking(n, 0.3, 30, hertz=1 + n).round(4) for n in range(8)]
+    copies = [np.round(acc[5:] * 1000 * gain / step) * step / 1000 for acc in logs]
+    found = find_copies(mlc.Dataset(recording(acc, "a", n) for n, acc in enumerate(logs + copies)))
+    assert sorted(found) == [[f"a/{n}.csv", f"a/{n + 8}.csv"] for n in range(8)]
+
+
+def test_logs_of_one_steady_machine_are_no_copies():
+    random, hum = np.random.default_rng(0), 0.5 * np.sin(np.arange(600)[:, None] * [0.7, 1.1, 1.7])
+    logs = [(hum + random.normal(0, 0.002, hum.shape)).round(3 + n % 2) for n in range(8)]
+    assert find_copies(mlc.Dataset(recording(acc, "a", n) for n, acc in enumerate(logs))) == []
+
+
+def test_a_scrap_of_a_log_does_not_limit_the_window(caplog):
+    caplog.set_level(logging.INFO, "mlccompiler")
+    logs = levels().recordings
+    for samples in (8, 14):
+        result = built([*logs, recording(shaking(50, 0.01)[:samples], "calm", 9)])
+        assert result.metrics.search[0].window == built(logs).metrics.search[0].window
+    assert "calm/9.csv is too short" in caplog.text
+
+
 def test_a_trimmed_copy_under_test_is_not_trained_on():
     logs = levels().recordings
     result = built([*logs, cut(logs[0], slice(7, -9), split="test")])
@@ -132,6 +155,7 @@ def test_scores_on_groups_and_logs_that_training_saw_say_so(mlcc, tmp_path, monk
     assert "the groups r were seen in training" in mlcc("build", "data", *QUICK).out
     for command in ("evaluate out", "report out", "verify out --min-accuracy 0.5"):
         assert "the groups r were seen in training" in mlcc(*command.split(), "data/test").err
+    assert "The groups r were seen in training" in Path("report.html").read_text("utf-8")
     assert "8 of these 8 logs were seen" in mlcc("evaluate", "out/mlc.ucf", "data/train").err
 
 

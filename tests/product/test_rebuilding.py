@@ -93,6 +93,21 @@ def test_version_1_with_edited_wiring_asks_for_its_board_once(mlcc):
     assert contents("new/firmware") == contents(VERSION_1 / "firmware")
 
 
+@pytest.mark.parametrize("upgraded", [False, True])
+def test_training_again_keeps_the_name_and_the_board(mlcc, examples, upgraded):
+    if upgraded:
+        mlcc("build", "old/program.toml", "--no-report", "-o", "old")
+    notes = mlcc("build", examples / "drop/logs", *QUICK, "--allow-poor", "-o", "old").err
+    assert contents("old").keys() == contents(VERSION_1).keys() and "drop was an event" in notes
+    assert mlc.load("old").board.name == "nicla-vision"
+    mlcc("firmware", "old", "-o", "own")
+    assert contents("own") == contents("old/firmware")
+    mlcc("firmware", "old", "--name", "second", "--board", "i2c", "-o", "old/firmware")
+    mlcc("verify", "old")
+    mlcc("build", examples / "drop", *QUICK, "--device", "lsm6dsv16x", "-o", "old")
+    assert (mlc.load("old").name, mlc.load("old").board) == ("parcel", None)
+
+
 def test_metrics_say_what_made_the_build(mlcc):
     write_dataset(Path("data"), levels(2))
     mlcc("build", Path("data").resolve(), *QUICK, "--seed", 3)

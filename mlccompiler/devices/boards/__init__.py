@@ -127,7 +127,7 @@ class Board(Schema):
         if self.device not in (None, device.name):
             raise MlcError(
                 f"board {self.name} carries {self.device}, not {device.name}",
-                f"Train for it with `mlcc build --device {self.device}`, or move a configuration to it with "
+                f"Choose another board, train with `mlcc build --device {self.device}`, or use "
                 f"`mlcc convert --to-device {self.device}`.",
             )
 

@@ -1,20 +1,12 @@
 """The templates of generated C and Python, and their rendering."""
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import PackageLoader
 
-from ...formats.c_text import c_string
+from ...formats.c_text import C_ENVIRONMENT
 from ...support import float16
 
-_ENVIRONMENT = Environment(
-    loader=PackageLoader(__name__, "."),
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    keep_trailing_newline=True,
-    auto_reload=False,
-)
-_ENVIRONMENT.filters |= {"ascii": ascii, "byte": "0x{:02X}".format, "c_string": c_string}
-_ENVIRONMENT.filters["float16"] = lambda value: f"0x{float16.to_bits(value):04X}"
+_ENVIRONMENT = C_ENVIRONMENT.overlay(loader=PackageLoader(__name__, "."))
+_ENVIRONMENT.filters |= {"ascii": ascii, "float16": lambda value: f"0x{float16.to_bits(value):04X}"}
 
 
 def render(template: str, **context: object) -> str:

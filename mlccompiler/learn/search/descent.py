@@ -73,10 +73,11 @@ def _with_delay(validator: CrossValidator, result: ValidationResult) -> float:
 
 
 def _standard_error(validator: CrossValidator, result: ValidationResult) -> float:
-    """Estimate the noise in the summed loss per window, from the number of windows that were recorded."""
+    """Estimate the noise in the summed loss, from the number of recorded windows that it amounts to."""
     tasks = validator.trainer(result.trial).tasks
-    samples = min(sum(len(each.recording) for each in examples.items) for examples in tasks)
-    return math.sqrt(result.loss * len(tasks) * result.trial.window / samples) * (not validator.has_events)
+    windows = min(sum(len(each.recording) for each in task.items) for task in tasks) / result.trial.window
+    errors = math.floor(result.loss * len(tasks) * windows)
+    return 0.0 if validator.has_events else math.sqrt(errors) / windows
 
 
 def _winner(validator: CrossValidator, results: Sequence[ValidationResult], cost: _Cost) -> Hyperparameters:

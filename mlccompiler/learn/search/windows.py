@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import accumulate
 
 import numpy as np
 
@@ -17,8 +18,8 @@ DEFAULT_LATENCY = 5.0
 _SECONDS = (0.5, 1.0, 5 / 3, 2.5, 4.0, 6.0, 10.0)
 _USUAL_SECONDS = 1.8
 _FEWEST_SAMPLES = 4
-# This share of a class's logs may be too short for the window, and is then left out.
-_SHORT_SHARE = 0.1
+# Logs that are too short for the window are left out: this share of a class's logs, or that of its samples.
+_SHORT_SHARE, _SLIGHT_SHARE = 0.1, 0.02
 
 
 def spare_samples(options: TrainingOptions, rate: float, window: int) -> float:
@@ -50,18 +51,18 @@ def _longest_within_latency(
     if not longest:
         raise MlcError(
             f"a change can take {latency(1):.3g} s to show, and --max-latency is {options.max_latency:g} s",
-            "Allow more latency, or use faster filters or a higher --rate.",
+            f"Allow more latency, or use {'faster filters or ' * pinned}a higher --rate.",
         )
     return longest
 
 
-def _require_window(examples: Examples, window: int) -> None:
-    """Refuse a class, or a log without gaps, in which no window fits."""
+def _require_window(examples: Examples, window: int, fixed: bool) -> None:
+    """Refuse a class in which no window fits and, if the user `fixed` it, such a log without gaps."""
     by_class = (
         max((each for each in examples.items if each.label == label), key=lambda each: len(each.recording))
         for label in set(examples.labels.tolist())
     )
-    whole = [each for each in longest_segments(examples) if not each.recording.gaps]
+    whole = [each for each in longest_segments(examples) if fixed and not each.recording.gaps]
     shortest = min([*whole, *by_class], key=lambda each: len(each.recording)).recording
     if len(shortest) < window:
         cause, cure = too_short(shortest, window)
@@ -74,9 +75,10 @@ def _longest_held(examples: Examples) -> int:
     limits = []
     for label in np.unique(examples.labels).tolist():
         lengths = [len(each.recording) for each in examples.items if each.label == label]
-        logs = [len(each.recording) for each in segments if each.label == label] or [max(lengths)]
+        logs = sorted(len(each.recording) for each in segments if each.label == label) or [max(lengths)]
+        slight = bisect_right(list(accumulate(logs)), _SLIGHT_SHARE * sum(logs))
         limits += [
-            sorted(logs)[int(len(logs) * _SHORT_SHARE)],
+            logs[max(int(len(logs) * _SHORT_SHARE), slight)],
             max(sorted([0, *lengths])[-2], max(lengths) // 2),
         ]
     return min(limits)
@@ -102,7 +104,7 @@ def window_choices(
     allowed = fixed or min(timely or int(DEFAULT_LATENCY * rate / 2), limit)
     shortest = fixed or min(max(int(_SECONDS[0] * rate), _FEWEST_SAMPLES), allowed)
     for examples in tasks:
-        _require_window(examples, shortest)
+        _require_window(examples, shortest, bool(fixed))
     if fixed:
         return [fixed]
     longest = max(min(allowed, *map(_longest_held, tasks)), shortest)
