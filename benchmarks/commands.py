@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import mlccompiler as mlc
-from mlccompiler.logs import summarise
+from mlccompiler.logs import find_copies, summarise
 
 from .common import DATASETS, ROOT, best_times, mlcc
 
@@ -28,7 +28,7 @@ def jobs(data: Path, scratch: Path) -> list[Job]:
         return run
 
     return [
-        (["data", data], lambda: summarise(mlc.read_dataset(data))),
+        (["data", data], lambda: summarise(logs := mlc.read_dataset(data), find_copies(logs))),
         (["build", data, "--device", "lsm6dsox", "-o", out], lambda: mlc.build(data, out, OPTIONS)),
         (["evaluate", out, data], lambda: mlc.evaluate(mlc.load(out), data)),
         (["simulate", out, data, "-o", scratch / "results.csv"], simulations),

@@ -4,8 +4,8 @@ from .devices import get_device as get_device
 from .devices.boards import Board as Board
 from .devices.boards import all_boards as all_boards
 from .devices.boards import get_board as get_board
-from .firmware import render_firmware as render_firmware
-from .firmware import write_firmware as write_firmware
+from .firmware.rendering import render_firmware as render_firmware
+from .firmware.rendering import write_firmware as write_firmware
 from .formats import Conversion as Conversion
 from .formats import HeaderStyle as HeaderStyle
 from .formats import convert as convert

@@ -4,8 +4,9 @@ import re
 
 import typer
 
-from mlccompiler.cli import app
+from mlccompiler.cli import app, register_commands
 
+register_commands()
 COMMANDS = typer.main.get_command(app).commands
 OPTION = re.compile(r"(?<![\w-])(?:--[a-z][a-z-]+|-o\b)")
 

@@ -14,13 +14,19 @@ _COMMAND_MODULES = (
     "data build evaluate report explain compare simulate inspect convert firmware verify "
     "flash record monitor selftest bridge devices boards"
 )
-for _module in _COMMAND_MODULES.split():
-    importlib.import_module(f"{__name__}.{_module}")
+
+
+def register_commands(arguments: Sequence[str] = ()) -> None:
+    """Import the module of the command that is being run, or all if the arguments name none."""
+    modules = _COMMAND_MODULES.split()
+    for module in [name for name in arguments[:1] if name in modules] or modules:
+        importlib.import_module(f"{__name__}.{module}")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    register_commands(sys.argv[1:] if arguments is None else arguments)
     try:
         with notes_and_progress():
             app(arguments, prog_name="mlcc")

@@ -49,7 +49,8 @@ def data(
     from ..pipeline.data import open_dataset
 
     dataset = open_dataset(source, log_options)
-    classes, copies = logs.summarise(dataset), logs.find_copies(dataset)
+    copies = logs.find_copies(dataset)
+    classes = logs.summarise(dataset, copies)
     from_phone = any(each.from_phone for each in dataset.recordings)
     try:
         logs.require_rates(dataset.recordings)

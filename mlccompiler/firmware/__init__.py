@@ -1,3 +1,1 @@
 """Generated code for the host microcontroller."""
-
-from .rendering import render_firmware, write_firmware

@@ -1,6 +1,5 @@
 """Configurations to and from files. Each format has a module; the functions here choose among them."""
 
-from .conversion import Conversion, convert
-from .header_writer import HeaderStyle
-from .reading import load, load_configuration, parse, read_source
-from .writing import dump, save
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -3,8 +3,6 @@
 import re
 import unicodedata
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from .escapes import escape_character
 
 # Of C and C++, and what the headers that generated code includes define.
@@ -64,15 +62,3 @@ def c_comment(text: str) -> str:
     """Make a comment of one line that `text` can neither end nor nest."""
     unsafe = r"[^ -~]|\*(?=/)|(?<=/)\*|\?(?=\?)"
     return f"/* {re.sub(unsafe, lambda found: escape_character(found[0]), text)} */"
-
-
-# For all generated C. Templates in another folder take `C_ENVIRONMENT.overlay(loader=...)`.
-C_ENVIRONMENT = Environment(
-    loader=PackageLoader(__package__, "headers"),
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    keep_trailing_newline=True,
-    auto_reload=False,
-)
-C_ENVIRONMENT.filters |= {"byte": "0x{:02X}".format, "c_comment": c_comment, "c_string": c_string}

@@ -10,9 +10,11 @@ from ..support.errors import MlcError
 from .annotations import parts_stated
 from .c_arrays import Array, Row, Tokens, find_arrays
 from .c_text import read_c_string
-from .header_writer import CORES, TYPES
 from .listing import Listing, unsupported_step
 
+CORES = ("HW", "EMB", "FSM", "MLC", "ISPU")
+TYPES = ("uint8_t", "int8_t", "char", *(f"{u}int{n}_t" for n in (16, 32, 64) for u in ("u", "")))
+TYPES += ("half", "float", "double")
 _KINDS = ("READ", "WRITE", "DELAY", "POLL_SET", "POLL_RESET")
 # The number that each of ST's types gives the first of those kinds.
 _FIRST_KIND = {"mems_conf_op": 1, "ucf_line_ext_t": 0}

@@ -3,17 +3,28 @@
 import zlib
 from enum import StrEnum
 
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
 from ..image import Configuration, Operation, Write
 from ..support.errors import MlcError, notes
 from ..version import VERSION
 from .annotations import annotation_lines
-from .c_text import C_ENVIRONMENT, c_identifier
+from .c_text import c_comment, c_identifier, c_string
+from .header_reader import CORES, TYPES
 from .listing import with_short_waits
 
-CORES = ("HW", "EMB", "FSM", "MLC", "ISPU")
-TYPES = ("uint8_t", "int8_t", "char", *(f"{u}int{n}_t" for n in (16, 32, 64) for u in ("u", "")))
-TYPES += ("half", "float", "double")
 _MAX_RESULTS = 255  # `num_results` is one byte
+
+# For all generated C. Templates in another folder take `C_ENVIRONMENT.overlay(loader=...)`.
+C_ENVIRONMENT = Environment(
+    loader=PackageLoader(__package__, "headers"),
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    keep_trailing_newline=True,
+    auto_reload=False,
+)
+C_ENVIRONMENT.filters |= {"byte": "0x{:02X}".format, "c_comment": c_comment, "c_string": c_string}
 
 
 class HeaderStyle(StrEnum):

@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Callable
-from typing import Annotated, Any, TypeVar
+from functools import cache
+from typing import Annotated, Any, TypeVar, cast
 
 from pydantic import (
     BaseModel,
@@ -17,6 +18,7 @@ from pydantic import (
 from ..support.errors import MlcError
 
 _Shape = TypeVar("_Shape")
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 _CAUSES = {"missing": "this key is missing", "model_type": "expected an object"}
 
 
@@ -67,7 +69,7 @@ def parse_json(text: str) -> dict[str, Any]:
 def read_as(shape: type[_Shape], value: object, key: str = "") -> _Shape:
     """Validate the JSON `value` that stands at `key`. Faults count list entries from 0, as JSON tools do."""
     try:
-        return TypeAdapter(shape).validate_python(value)
+        return cast(_Shape, _adapter(shape).validate_python(value))
     except ValidationError as error:
         fault = error.errors()[0]
         key += "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in fault["loc"])

@@ -3,17 +3,18 @@
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 
+import mlccompiler as mlc
+
 from ..devices import Device, get_device
 from ..devices.boards import Board, get_board
 from ..formats import load_configuration
 from ..image import Configuration, decode
-from ..logs import LogOptions, Recording, read_logs
+from ..logs import LogOptions, Recording
 from ..support.errors import MlcError, notes
 from ..support.files import StrPath
 from .chip import Chip, find_chip
 from .link import Trace
 from .transports import transport_of
-from .virtual.motion import synthetic_tour
 
 _LONGEST_SECONDS = 1e7
 
@@ -76,7 +77,7 @@ class BoardSetup:
         self.transport = transport_of(self.board)
         if play and not self.transport.plays_logs:
             raise MlcError(f"board {self.board.name} is real, and cannot play a log", "Use --board virtual.")
-        self.motion = [recording for path in play for recording in read_logs(path, logs)]
+        self.motion = [recording for path in play for recording in mlc.read_logs(path, logs)]
 
     def load(self, path: StrPath) -> Configuration:
         """Read a configuration, and refuse one for another part. A virtual board can be any part."""
@@ -87,6 +88,8 @@ class BoardSetup:
         """Connect in order to run a configuration. `segments` is the least number of synthetic motions."""
         program, motion = decode(configuration), self.motion
         if self.transport.plays_logs and not motion:
+            from .virtual.motion import synthetic_tour  # Numba takes longer to load than a board to flash
+
             notes.info("the motion is synthetic; --play LOG plays a log of yours")
             motion = synthetic_tour(program, segments)
         device = self.device or configuration.device

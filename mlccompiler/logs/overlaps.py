@@ -50,7 +50,7 @@ def _step(samples: _Values) -> float:
 def _common_rows(one: _Values, other: _Values, step: float) -> int:
     """Count the rows that start a whole excerpt in which the two differ only by rounding to `step`."""
     alike = (abs(one - other) <= 0.55 * max(step, 1) + _UNIT_ERROR * abs(one)).all(axis=1)
-    return int(np.count_nonzero(_moving_sum(alike.astype(np.uint64)) == _EXCERPT_ROWS))
+    return int(np.count_nonzero(_moving_sum(np.array(alike, np.uint64)) == _EXCERPT_ROWS))
 
 
 def _overlapping(logs: Sequence[_Values], steps: Sequence[float], grid: int) -> Iterator[tuple[int, int]]:

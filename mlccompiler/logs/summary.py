@@ -42,9 +42,9 @@ def find_copies(dataset: Dataset) -> list[list[str]]:
     return [list(each) for each in dict.fromkeys(map(tuple, names.values())) if len(each) > 1]
 
 
-def summarise(dataset: Dataset) -> list[ClassSummary]:
-    """Summarise each class of a data set, with the test split last."""
-    repeats = {name for names in find_copies(dataset) for name in names[1:]}
+def summarise(dataset: Dataset, copies: Sequence[Sequence[str]]) -> list[ClassSummary]:
+    """Summarise each class of a data set, with the test split last. `copies` are those of `find_copies`."""
+    repeats = {name for names in copies for name in names[1:]}
     members = defaultdict(list)
     for recording in dataset.recordings:
         members[recording.split == "test", recording.split or "", recording.label].append(recording)

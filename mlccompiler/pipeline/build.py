@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from ..devices.boards import get_board
-from ..firmware import render_firmware
 from ..firmware.paths import DEFAULT_NAME, require_name
+from ..firmware.rendering import render_firmware
 from ..formats import dump, program_reader, program_writer
 from ..formats.build_folder import (
     EXPORT_FILES,

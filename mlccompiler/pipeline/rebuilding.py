@@ -7,8 +7,8 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from ..devices.boards import Board, all_boards, get_board
-from ..firmware import render_firmware
 from ..firmware.paths import DEFAULT_NAME, names_in
+from ..firmware.rendering import render_firmware
 from ..formats import load
 from ..formats.build_folder import CONFIGURATION_FILES, FIRMWARE_FOLDER, REPORT_FILE, build_of, stored_metrics
 from ..program import Program

@@ -8,8 +8,8 @@ from itertools import zip_longest
 from ..devices import get_device
 from ..devices.boards import Board, Wiring
 from ..devices.registers import register_map
-from ..firmware import render_firmware
 from ..firmware.paths import DEFAULT_NAME
+from ..firmware.rendering import render_firmware
 from ..firmware.targets import micropython
 from ..formats.c_text import COMMENT, LITERAL, strip_comments
 from ..program import Program

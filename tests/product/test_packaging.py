@@ -50,7 +50,8 @@ def test_imports_run_one_way_as_the_architecture_says():
 
 def test_help_loads_no_heavy_library():
     script = (
-        "import sys, mlccompiler.cli; print(*sorted({'numba', 'scipy', 'sklearn', 'pywt'} & {*sys.modules}))"
+        "import sys, mlccompiler.cli as cli; cli.register_commands(); "
+        "print(*sorted({'numpy', 'numba', 'scipy', 'sklearn', 'pywt'} & {*sys.modules}))"
     )
     assert (
         subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout.strip() == b""

@@ -2,7 +2,7 @@
 
 from jinja2 import PackageLoader
 
-from ...formats.c_text import C_ENVIRONMENT
+from ...formats.header_writer import C_ENVIRONMENT
 from ...support import float16
 
 _ENVIRONMENT = C_ENVIRONMENT.overlay(loader=PackageLoader(__name__, "."))

@@ -2,6 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from ...devices import Device
 from ...devices.registers import Steps, register_map
@@ -12,7 +13,9 @@ from ...logs import Recording
 from ...program import Program, Sensor, SensorSettings
 from ..fifo import WORD
 from ..link import PAGE_READS_ON
-from .playback import Playback
+
+if TYPE_CHECKING:
+    from .playback import Playback
 
 _SCRIBBLE = 0x5A
 
@@ -169,7 +172,7 @@ class VirtualSensor:
             writes += [Write(bank, each), *(Write(*pair) for pair in self._state.banks[each].items())]
         return decode(Configuration(self.device.name, tuple(writes)))
 
-    def _start(self) -> Playback | None:
+    def _start(self) -> "Playback | None":
         found = {s: facts.from_registers(self._state.user) for s, facts in self.device.sensors.items()}
         running: dict[Sensor, SensorSettings]
         running = {s: each for s, each in found.items() if each and each.rate and s != Sensor.HIGH_G}
@@ -182,4 +185,6 @@ class VirtualSensor:
         if program and queued and permitted:
             first = read_header(self.device, self._state).addresses.values
             feature_ids = [(i, first + 2 * i) for i, v in enumerate(program.values) if v.feature.to_fifo]
+        from .playback import Playback  # only now, so that flashing does not wait for Numba
+
         return Playback(self.device, self._motion, self._played, running, queued, program, feature_ids)

@@ -1,0 +1,9 @@
+from .conversion import Conversion as Conversion
+from .conversion import convert as convert
+from .header_writer import HeaderStyle as HeaderStyle
+from .reading import load as load
+from .reading import load_configuration as load_configuration
+from .reading import parse as parse
+from .reading import read_source as read_source
+from .writing import dump as dump
+from .writing import save as save
