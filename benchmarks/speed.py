@@ -107,11 +107,11 @@ def day(scratch: Path, log: Path, feedback: bool) -> None:
         )
 
     job = f"simulate 24 hours, {len(program.features)} features, {len(program.filters)} filters"
-    race(f"{job}, API", through_api, lambda: inexact.simulate(plan, log, output), rounds=3)
+    race(f"{job}, API", through_api, lambda: inexact.simulate(plan, log, scratch / "inexact.csv"), rounds=3)
     race(
         f"{job}, command",
         lambda: mlcc("simulate", scratch / "day.ucf", log, "-o", output),
-        lambda: python("-m", "benchmarks.inexact", scratch / "plan.json", log, output),
+        lambda: python("-m", "benchmarks.inexact", scratch / "plan.json", log, scratch / "inexact.csv"),
         rounds=3,
     )
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 from ..devices import get_device
 from ..learn.learning import cross_validate
@@ -74,13 +75,14 @@ def experiment(
     if not _can_validate(examples, program.window):
         return None
 
-    def retrain(values: Sequence[int], window: int = program.window) -> TrialMetrics:
+    @cache
+    def retrain(values: tuple[int, ...], window: int) -> TrialMetrics:
         features = tuple(program.features[value] for value in values)
         return trial_metrics(
             cross_validate(replace(program, window=window, features=features, trees=()), examples)
         )
 
-    whole, signals = retrain(ranked), [feature.signal for feature in program.features]
+    whole, signals = retrain(tuple(ranked), program.window), [feature.signal for feature in program.features]
     smaller = [
         ("the top three", ranked[:_TOP], None),
         (
@@ -95,7 +97,9 @@ def experiment(
         ),
     ]
     subsets = [Subset("all that the tree tests", len(ranked), whole.accuracy, None)] + [
-        Subset(name, len(values), retrain(values).accuracy if values else None, searched)
+        Subset(
+            name, len(values), retrain(tuple(values), program.window).accuracy if values else None, searched
+        )
         for name, values, searched in smaller
         if len(values) < len(ranked)
     ]
@@ -105,7 +109,7 @@ def experiment(
         lengths = sorted({min(max(round(program.window * by), 1), longest) for by in _WINDOW_FACTORS})
         usable = (length for length in lengths if _can_validate(examples, length))
         windows = Curve(
-            [(length / program.rate, retrain(ranked, length).accuracy) for length in usable], False
+            [(length / program.rate, retrain(tuple(ranked), length).accuracy) for length in usable], False
         )
     sized = next((trial for trial in search if trial.chosen), whole)
     sizes = sorted({max(size.nodes, 1): size.accuracy for size in sized.sizes}.items())
