@@ -64,12 +64,11 @@ def _deal(
 
 
 def _blocks(example: Example, count: int) -> list[Example]:
-    recording, bounds = example.recording, [len(example.recording) * n // count for n in range(count + 1)]
+    whole, bounds = example.recording, [len(example.recording) * n // count for n in range(count + 1)]
+    blocks = {first: whole.sliced(slice(first, stop)) for first, stop in pairwise(bounds)}
     return [
-        replace(
-            example, recording=replace(recording[first:stop], fingerprint=f"{recording.fingerprint}:{first}")
-        )
-        for first, stop in pairwise(bounds)
+        replace(example, recording=replace(block, fingerprint=f"{whole.fingerprint}:{first}"))
+        for first, block in blocks.items()
     ]
 
 

@@ -78,8 +78,8 @@ class Recording:
     def __len__(self) -> int:
         return len(next(iter(self.samples.values())))
 
-    def __getitem__(self, rows: slice) -> "Recording":
-        """Cut out consecutive rows."""
+    def sliced(self, rows: slice) -> "Recording":
+        """Cut out consecutive rows. This is no `__getitem__`, or NumPy would take a recording for a list."""
         start = self.start + rows.indices(len(self))[0] / self.clock
         return replace(self, samples={sensor: xyz[rows] for sensor, xyz in self.samples.items()}, start=start)
 

@@ -78,12 +78,12 @@ def characters(logs=8):
 
 
 def cut(log, rows, **changes):
-    return replace(log[rows], name=f"cut {log.name}", fingerprint="", **changes)
+    return replace(log.sliced(rows), name=f"cut {log.name}", fingerprint="", **changes)
 
 
 @pytest.mark.parametrize("rows", [slice(1, None), slice(40, 200), slice(150, None)])
 def test_logs_that_overlap_stay_on_one_side_of_the_split(rows):
-    logs = [each[:250] for each in characters()] + [cut(each, rows) for each in characters()]
+    logs = [each.sliced(slice(250)) for each in characters()] + [cut(each, rows) for each in characters()]
     assert len(find_copies(mlc.Dataset(logs))) == 16
     for fold in built(logs, window="1s", allow_poor=True).held_out[0]:
         names = [each.recording.name for each in fold.examples.items]

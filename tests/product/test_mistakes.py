@@ -151,3 +151,8 @@ def test_the_api_names_what_it_cannot_use():
         mlc.evaluate(replace(NAMED, window=13), dataset, options(logs=mlc.LogOptions())).balanced_accuracy
         == 1
     )
+
+
+def test_recordings_fit_in_an_array_for_scikit_learns_splitters():
+    recordings = levels(2).recordings
+    assert np.array(recordings, object)[[0, 3]].tolist() == [recordings[0], recordings[3]]
