@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 
-import mlccompiler as mlc
-
+from .. import logs as log_files  # `read_logs` loads Numba, so it is looked up only when needed
 from ..devices import Device, get_device
 from ..devices.boards import Board, get_board
 from ..formats import load_configuration
@@ -77,7 +76,7 @@ class BoardSetup:
         self.transport = transport_of(self.board)
         if play and not self.transport.plays_logs:
             raise MlcError(f"board {self.board.name} is real, and cannot play a log", "Use --board virtual.")
-        self.motion = [recording for path in play for recording in mlc.read_logs(path, logs)]
+        self.motion = [recording for path in play for recording in log_files.read_logs(path, logs)]
 
     def load(self, path: StrPath) -> Configuration:
         """Read a configuration, and refuse one for another part. A virtual board can be any part."""

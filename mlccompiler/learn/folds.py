@@ -8,7 +8,6 @@ from itertools import pairwise
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
-from ..logs import find_overlaps
 from ..support.arrays import Floats
 from ..support.errors import MlcError, notes
 from ..tasks.task import Example, Examples, log_key
@@ -105,7 +104,7 @@ def _separable(examples: Examples, folds: int, window: int) -> tuple[str, Sequen
     if any(example.recording.group for example in items):
         ways.insert(0, ("group", lambda example: example.recording.group or log_key(example)))
     keys: dict[int, _Key] = {}
-    overlaps = find_overlaps(examples.task.dataset.recordings)
+    overlaps = examples.task.overlaps
     lonely = {example.label for example in items}
 
     def own_key(example: Example) -> Hashable:

@@ -49,7 +49,7 @@ def build(
     built = compile_project(project, previous)
     require_useful(built, project.options)
     _guard_codes(project, previous, built, force)
-    built, report = inherit(project, folder if previous else None, built)
+    built, report = inherit(project, built, folder, previous)
     if folder:
         _write(project, folder, built, report, force)
     return built
@@ -99,7 +99,7 @@ def _write(project: Project, folder: Path, built: Build, report: bytes | None, f
     files = {name: dump(configuration, name, name=program.name or DEFAULT_NAME) for name in EXPORT_FILES}
     files |= {PROGRAM_FILE: dump(program, PROGRAM_FILE), METRICS_FILE: built.metrics.to_json()}
     files |= golden(program)
-    firmware = render_firmware(program, name=program.name, board=program.board)
+    firmware = render_firmware(program)
     files |= {f"{FIRMWARE_FOLDER}/{name}": data for name, data in firmware.items()}
     in_place = _is_in_place(project, folder)
     if project.options.report or (report and in_place):

@@ -15,6 +15,12 @@ from .project import Project, data_paths, open_project, project_file, source_of
 _UNLABELLED = "(unlabelled)"
 
 
+def _read_datasets(project: Project) -> dict[Path, Dataset]:
+    """Read each of a project's data folders. With events, time without a label is kept."""
+    unlabelled = _UNLABELLED if project.options.events else None
+    return {path: read_dataset(path, project.options.logs, unlabelled) for path in data_paths(project)}
+
+
 def _chosen_classes(dataset: Dataset, tree: TreeOptions) -> Dataset:
     if not tree.classes:
         return Dataset(each for each in dataset.recordings if each.label != _UNLABELLED)
@@ -64,10 +70,7 @@ def read_tasks(project: Project, known: Sequence[str] = ()) -> list[Task]:
     """Read a task for each tree. Events and codes may also name the `known` classes, which need no logs."""
     options = project.options
     trees = options.trees or (TreeOptions(),)
-    read = {
-        path: read_dataset(path, options.logs, _UNLABELLED if options.events else None)
-        for path in data_paths(project)
-    }
+    read = _read_datasets(project)
     sources = [
         each if isinstance(each := source_of(project, tree), Dataset) else read[each] for tree in trees
     ]
@@ -124,9 +127,7 @@ def open_logs(source: StrPath, options: LogOptions, classes: bool = False) -> li
 
 def open_dataset(source: StrPath, options: LogOptions) -> Dataset:
     """Read the labelled logs of a project or a data folder, before any tree picks from them."""
-    project = open_project(source, BuildOptions(logs=options))
-    unlabelled = _UNLABELLED if project.options.events else None
-    datasets = (read_dataset(path, project.options.logs, unlabelled) for path in data_paths(project))
+    datasets = _read_datasets(open_project(source, BuildOptions(logs=options))).values()
     return Dataset(each for dataset in datasets for each in dataset.recordings)
 
 

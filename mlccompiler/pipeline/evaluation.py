@@ -14,7 +14,7 @@ from ..tasks.task import Task
 from .data import read_tasks
 from .options import BuildOptions
 from .project import open_project
-from .provenance import seen_in_training
+from .provenance import note_seen_in_training
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Evaluation:
 
 
 def tasks_to_score(
-    program: Program, data: StrPath | Dataset, options: BuildOptions | None, config: StrPath | None
+    program: Program, data: StrPath | Dataset, options: BuildOptions | None
 ) -> Sequence[Task | None]:
     """Read the logs of `data`, or only those under its test/ folder where it has one."""
     if not isinstance(program, Program):
@@ -41,15 +41,11 @@ def tasks_to_score(
     known = [
         label for tree in sorted(program.trees, key=lambda tree: not tree.events) for _, label in tree.labels
     ]
-    tasks: Sequence[Task | None] = read_tasks(
-        replace(project, options=project.options.model_copy(update={"events": events})), known
-    )
-    if any(tests := [task and task.part("test") for task in tasks]):
-        notes.info("scoring the logs under test/ only")
-        tasks = tests
-    if seen := seen_in_training(config, tasks):
-        notes.info(seen)
-    return tasks
+    tasks = read_tasks(replace(project, options=project.options.model_copy(update={"events": events})), known)
+    if not any(tests := [task.part("test") for task in tasks]):
+        return tasks
+    notes.info("scoring the logs under test/ only")
+    return tests
 
 
 def evaluate(
@@ -64,7 +60,9 @@ def evaluate(
     `data` is a data folder, a project or a `Dataset`. Of `options`, those on logs, events, codes and trees
     count. `config` is where the program was loaded from: a note then says if its training saw these logs.
     """
-    predictions = predict_tasks(program, tasks_to_score(program, data, options, config))
+    tasks = tasks_to_score(program, data, options)
+    note_seen_in_training(config, tasks)
+    predictions = predict_tasks(program, tasks)
     scores = tuple(score([each]) if each else None for each in predictions)
     note_overflow(sum(each.overflowed for each in scores if each))
     return Evaluation(scores)

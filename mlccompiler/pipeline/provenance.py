@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..formats.build_folder import build_of, stored_metrics
+from ..support.errors import notes
 from ..support.files import StrPath
 from ..tasks.task import Task
 from ..version import VERSION
@@ -54,8 +55,8 @@ def provenance(options: BuildOptions, tasks: Sequence[Task] = ()) -> Provenance:
     return Provenance(VERSION, stated, _digests(tasks))
 
 
-def seen_in_training(config: StrPath | None, tasks: Sequence[Task | None]) -> str | None:
-    """Word what of these logs the build around `config` was trained on, if that is known."""
+def note_seen_in_training(config: StrPath | None, tasks: Sequence[Task | None]) -> str | None:
+    """Say what of these logs the build around `config` was trained on, if known, and return those words."""
     made_by = stored_metrics(folder).get("made_by") if config and (folder := build_of(config)) else None
     try:
         trained = [LogDigest(**log) for log in (made_by or {})["logs"] if log["split"] == "train"]
@@ -65,7 +66,10 @@ def seen_in_training(config: StrPath | None, tasks: Sequence[Task | None]) -> st
     groups = {name for log in scored for name in log.groups}
     groups &= {name for log in trained for name in log.groups}
     if seen := sum(log.digest in digests for log in scored):
-        return f"{seen} of these {len(scored)} logs were seen in training, so expect less of new logs"
-    if groups:
-        return f"the groups {', '.join(sorted(groups))} were seen in training, so expect less of others"
-    return None
+        words = f"{seen} of these {len(scored)} logs were seen in training, so expect less of new logs"
+    elif groups:
+        words = f"the groups {', '.join(sorted(groups))} were seen in training, so expect less of others"
+    else:
+        return None
+    notes.info(words)
+    return words

@@ -79,8 +79,10 @@ def _note_former_events(previous: Program, program: Program) -> None:
         notes.info(f"{name} was an event in this folder's last build, and now needs --event to be one")
 
 
-def inherit(project: Project, output: Path | None, built: Build) -> tuple[Build, bytes | None]:
-    """Complete a build from the folder that its source is in, else from the last build in its `output`.
+def inherit(
+    project: Project, built: Build, folder: Path | None, previous: Program | None
+) -> tuple[Build, bytes | None]:
+    """Complete a build from the folder that its source is in, else from the `previous` one in `folder`.
 
     It gets the name and the board, unless others are stated. A program that was not trained now also gets
     its earlier scores, and its earlier report is returned.
@@ -88,7 +90,9 @@ def inherit(project: Project, output: Path | None, built: Build) -> tuple[Build,
     options, program, report = project.options, built.program, None
     name, board = options.name or program.name, get_board(options.board) if options.board else program.board
     home = build_of(project.data) if isinstance(project.data, Path) and project.data.is_file() else None
-    if (folder := home or output) and (previous := last_program(folder)):
+    if home and home != folder:
+        folder, previous = home, last_program(home)
+    if folder and previous:
         old_name, old_board = _firmware_of(folder, previous, need_board=bool(home and not board))
         if old_name and not name:
             name = old_name

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from ..devices import get_device
 from ..learn.learning import learn
-from ..logs import Dataset, Recording, find_overlaps
+from ..logs import Dataset, Recording
 from ..program import Program, Sensor
 from ..scoring.matching import predict_tasks
 from ..scoring.predictions import Predictions
@@ -45,7 +45,7 @@ def _stated_part(tasks: Sequence[Task]) -> str:
 
 def _training_part(task: Task) -> Task:
     """Leave out the logs under test/, and every log that shares samples with one of them."""
-    recordings, marks = task.dataset.recordings, find_overlaps(task.dataset.recordings)
+    recordings, marks = task.dataset.recordings, task.overlaps
     _note_contradictions(recordings, marks)
     tested = {mark: each for each in recordings if each.split == "test" for mark in marks[each.fingerprint]}
     training = [each for each in recordings if each.split != "test"]
@@ -64,7 +64,7 @@ def _training_part(task: Task) -> Task:
             f"the class {missing[0]} has logs under test/ only" + ", and copies of them" * bool(copies),
             "Put some other recordings under train/.",
         )
-    return replace(task, dataset=Dataset(kept))
+    return task if len(kept) == len(recordings) else replace(task, dataset=Dataset(kept))
 
 
 def _note_contradictions(recordings: Sequence[Recording], marks: Mapping[str, set[str]]) -> None:

@@ -11,7 +11,7 @@ from ..logs import Dataset
 from ..pipeline.evaluation import tasks_to_score
 from ..pipeline.metrics import Metrics, TreeMetrics, describe
 from ..pipeline.options import BuildOptions
-from ..pipeline.provenance import seen_in_training
+from ..pipeline.provenance import note_seen_in_training
 from ..pipeline.training import Build
 from ..program import Program, Tree
 from ..scoring.matching import predict_tasks
@@ -160,8 +160,9 @@ def make_report(
     if data is not None and (obstacle := _obstacle(program)):
         notes.info("the logs are not read, and the report has no scores: %s", obstacle)
     elif data is not None:
-        tasks = tasks_to_score(program, data, options, config)
-        folds, seen = predict_tasks(program, tasks), seen_in_training(config, tasks)
+        tasks = tasks_to_score(program, data, options)
+        seen = note_seen_in_training(config, tasks)
+        folds = predict_tasks(program, tasks)
         named = zip(program.trees, next(filter(None, folds)).program.trees, strict=True)
         program = replace(program, trees=tuple(replace(tree, labels=own.labels) for tree, own in named))
     # Registers keep no names of features, so the predictions get them back.

@@ -45,13 +45,12 @@ def detect(examples: Examples, windows: Windows, smoothed: Indices, label: int, 
     hits = np.flatnonzero(fired & own)
     hits = hits[np.unique(windows.clip[hits], return_index=True)[1]]
     peaks: Floats = np.array([example.event.peak if example.event else 0.0 for example in examples.items])
-    seconds = float((windows.ends - windows.starts)[~own].sum()) / rate
     return Detection(
         events=len(found),
         found=int(found.sum()),
         others=len(quiet),
         quiet=int(quiet.sum()),
         false_alarms=int((raised & ~own).sum()),
-        background_seconds=seconds,
+        background_seconds=float((windows.ends - windows.starts)[~own].sum()) / rate,
         delay_seconds=float((windows.ends[hits] - peaks[windows.example[hits]]).sum()) / rate,
     )

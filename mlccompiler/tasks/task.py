@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from ..devices import is_near
-from ..logs import Dataset, Recording
+from ..logs import Dataset, Recording, find_overlaps
 from ..support.arrays import Indices
 from ..support.errors import MlcError, notes
 from .events import Event, locate_events, with_surroundings
@@ -39,6 +39,11 @@ class Task:
     end_counters: tuple[int, ...] | None = None
     place: int = 0
     unlabelled: frozenset[str] = frozenset()
+
+    @cached_property
+    def overlaps(self) -> dict[str, set[str]]:
+        """The marks of `find_overlaps` for these logs."""
+        return find_overlaps(self.dataset.recordings)
 
     def part(self, split: str) -> "Task | None":
         """Keep the logs under train/ or under test/. Logs under neither are for training."""

@@ -82,8 +82,10 @@ def _standard_error(validator: CrossValidator, result: ValidationResult) -> floa
 
 def _winner(validator: CrossValidator, results: Sequence[ValidationResult], cost: _Cost) -> Hyperparameters:
     """Pick the trial that costs least. Another window than the first trial's must gain a standard error."""
-    window, noise = results[0].trial.window, _standard_error(validator, results[0])
     distinct = {each.trial: each for each in results}
+    if len(distinct) == 1:  # a cost can mean tuning end counters
+        return results[0].trial
+    window, noise = results[0].trial.window, _standard_error(validator, results[0])
     return min(distinct, key=lambda trial: cost(distinct[trial]) + noise * (trial.window != window))
 
 
